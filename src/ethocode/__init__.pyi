@@ -1,0 +1,17 @@
+from . import analyses, dynamics, information, io, learning, report, spikes, stats
+from .checks import InputError
+from .stats import Estimate
+
+__version__: str
+__all__ = [
+    "Estimate",
+    "InputError",
+    "analyses",
+    "dynamics",
+    "information",
+    "io",
+    "learning",
+    "report",
+    "spikes",
+    "stats",
+]

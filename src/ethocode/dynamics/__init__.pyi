@@ -1,0 +1,11 @@
+from . import simulate as simulate
+from .events import Spikes as Spikes
+from .events import detect_spikes as detect_spikes
+from .nonlinear import Nonlinearity as Nonlinearity
+from .nonlinear import nonlinearity as nonlinearity
+from .sampling import Trace as Trace
+from .sampling import evenly_sampled as evenly_sampled
+from .series import embed as embed
+from .smaps import SMap as SMap
+from .smaps import smap as smap
+from .surrogate_series import surrogates as surrogates

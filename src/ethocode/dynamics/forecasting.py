@@ -1,0 +1,136 @@
+"""The task that forecasting methods share: which states predict which, and how well."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from ethocode.checks import InputError, require_whole
+from ethocode.dynamics.series import embed
+from ethocode.stats import Estimate, jackknife_variance, stretches, student_quantile
+
+Span = tuple[int, int]
+_NEARLY_ONE = 1 - 1e-15
+
+
+@dataclass(frozen=True)
+class States:
+    """Delay vectors, the sample at which each ends, and the value that followed."""
+
+    vectors: np.ndarray
+    times: np.ndarray
+    targets: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "States":
+        return States(self.vectors[rows], self.times[rows], self.targets[rows])
+
+    def thinned(self, most: int) -> "States":
+        """Keep at most `most` states, spread evenly over the record."""
+        return self[np.arange(most) * len(self) // most] if len(self) > most else self
+
+
+@dataclass(frozen=True)
+class Task:
+    """Predict the successors of `queries` from those of `library`.
+
+    Attributes
+    ----------
+    exclusion
+        Library states this many samples or fewer from a query are not used for it.
+    """
+
+    library: States
+    queries: States
+    exclusion: int
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        series: np.ndarray,
+        dimension: int,
+        delay: int = 1,
+        library: Span | None = None,
+        predict: Span | None = None,
+        exclusion: int = 0,
+    ) -> "Task":
+        """Split a series; by default its first half predicts its second, one sample ahead."""
+        require_whole("exclusion", exclusion, 0)
+        vectors, half = embed(series, dimension, delay)[:-1], len(series) // 2
+        times = np.arange(len(series) - 1 - len(vectors), len(series) - 1)
+        states = States(vectors, times, series[times + 1])
+        whole = ~np.isnan(vectors).any(axis=1) & ~np.isnan(states.targets)
+        start, stop = _checked("library", library or (0, half), len(series))
+        in_library = (times >= start + (dimension - 1) * delay) & (times < stop - 1)
+        start, stop = _checked("predict", predict or (half, len(series)), len(series))
+        in_queries = (times >= start) & (times < stop - 1)
+        lost = (~whole & (in_library | in_queries)).sum()
+        notes = (f"Left out {lost:,} delay vectors that touch a gap.",) if lost else ()
+        task = cls(states[whole & in_library], states[whole & in_queries], exclusion, notes)
+        if len(task.library) < dimension + 2 or len(task.queries) < 4:
+            raise InputError(
+                f"The series is too short: a dimension of {dimension} needs {dimension + 2} delay "
+                f"vectors to learn from and 4 to predict; got {len(task.library)} and "
+                f"{len(task.queries)}."
+            )
+        return task
+
+    def thinned(self, most: int) -> "Task":
+        """Keep at most `most` states on each side."""
+        require_whole("most_states", most, self.library.vectors.shape[1] + 4)
+        if (longest := max(len(self.library), len(self.queries))) <= most:
+            return self
+        note = (
+            f"Each side of the forecast uses at most {most:,} evenly spread states of {longest:,}."
+        )
+        library, queries = self.library.thinned(most), self.queries.thinned(most)
+        return Task(library, queries, self.exclusion, (*self.notes, note))
+
+
+def correlations(predictions: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's Pearson correlation, and the same with each stretch of time left out.
+
+    Stretches, not single points, because neighbouring errors are dependent.
+    """
+    known = ~np.isnan(predictions)
+    centre = observed.mean()
+    x, y = np.where(known, predictions - centre, 0), known * (observed - centre)
+    starts = [part.start for part in stretches(len(observed))]
+    parts = np.add.reduceat([known, x, y, x * x, y * y, x * y], starts, axis=-1)
+    whole = parts.sum(axis=-1, keepdims=True)
+    return _pearson(*whole)[..., 0], _pearson(*(whole - parts))
+
+
+def skill_estimate(
+    rho: np.ndarray,
+    left_out: np.ndarray,
+    coords: dict[str, np.ndarray],
+    level: float,
+    method: str,
+    notes: tuple[str, ...],
+) -> Estimate:
+    """Give correlations a block-jackknife interval, on Fisher's z scale."""
+    z, z_left_out = (np.arctanh(np.clip(r, -_NEARLY_ONE, _NEARLY_ONE)) for r in (rho, left_out))
+    margin = student_quantile(level, left_out.shape[-1] - 1) * jackknife_variance(z_left_out) ** 0.5
+    ends = np.minimum(np.tanh(z - margin), rho), np.maximum(np.tanh(z + margin), rho)
+    value, low, high = (xr.DataArray(values, coords) for values in (rho, *ends))
+    if np.isnan(rho).any():
+        notes += ("The forecasts or the values predicted do not vary, so skill is undefined.",)
+    return Estimate(value=value, low=low, high=high, method=method, notes=notes, level=level)
+
+
+def _pearson(*sums: np.ndarray) -> np.ndarray:
+    n, x, y, xx, yy, xy = sums
+    spread_x, spread_y = n * xx - x * x, n * yy - y * y
+    varies = (spread_x > 1e-13 * n * xx + 1e-24 * n * n) & (spread_y > 1e-13 * n * yy)
+    scale = np.sqrt(np.where(varies, spread_x * spread_y, np.nan))
+    return np.clip((n * xy - x * y) / scale, -1, 1)
+
+
+def _checked(name: str, span: Span, length: int) -> Span:
+    if len(span) != 2 or not 0 <= span[0] < span[1] <= length:
+        raise InputError(f"{name} must be (start, stop) within the {length:,} samples; got {span}.")
+    return span

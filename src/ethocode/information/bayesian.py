@@ -1,0 +1,96 @@
+"""Posterior moments of entropy under Dirichlet priors and their NSB mixture, in nats."""
+
+import numpy as np
+from scipy.special import digamma, gammaln, zeta
+
+from ethocode.information.histograms import Histograms
+from ethocode.stats import blocks
+
+# NSB integrates over t = ln(alphabet * beta). Its prior falls off as exp(-|t|) outside
+# (0, ln alphabet), and a posterior has no feature narrower than 1 / sqrt(occupied bins).
+_TAIL = 24.0
+_COARSE_STEP = 0.5
+_NEGLIGIBLE = 24.0
+_ROWS_AT_ONCE = 512
+
+
+def nsb(histograms: Histograms) -> tuple[np.ndarray, np.ndarray]:
+    """Return the posterior mean and variance of Nemenman, Shafee & Bialek (2002)."""
+    mean, variance = np.zeros((2, len(histograms)))
+    for alphabet in np.unique(histograms.alphabet[histograms.alphabet > 1]):
+        rows = np.flatnonzero(histograms.alphabet == alphabet)
+        # Rows of similar occupancy have their peaks close together and share a short grid.
+        rows = rows[np.argsort(histograms.occupied[rows], kind="stable")]
+        at_once = min(_ROWS_AT_ONCE, 2**20 // histograms.occupied[rows[-1]])
+        for block in blocks(len(rows), at_once):
+            profile = Profile(histograms.take(rows[block]), alphabet)
+            mean[rows[block]], variance[rows[block]] = _integrate(profile)
+    return mean, variance
+
+
+class Profile:
+    """For rows that share an alphabet, how many bins hold each count.
+
+    A sum over bins is then one matrix product with a (count, beta) table.
+    """
+
+    def __init__(self, histograms: Histograms, alphabet: float) -> None:
+        counts, column = np.unique(histograms.counts, return_inverse=True)
+        rows, width = len(histograms), len(counts) + 1
+        cell = histograms.spread(np.arange(rows)) * width + column + 1
+        self.bins = np.bincount(cell, minlength=rows * width).reshape(rows, width).astype(float)
+        self.bins[:, 0] = alphabet - histograms.occupied
+        self.counts = np.r_[0.0, counts][:, None]
+        totals, self.total_of_row = np.unique(histograms.total, return_inverse=True)
+        self.totals = totals[:, None]
+        self.alphabet = alphabet
+        self.most_occupied = histograms.occupied.max()
+
+    def log_evidence(self, beta: np.ndarray) -> np.ndarray:
+        """Return the log probability of each row under each Dirichlet(beta) prior."""
+        whole = _log_rising(self.alphabet * beta, self.totals)[self.total_of_row]
+        return self.bins[:, 1:] @ _log_rising(beta, self.counts[1:]) - whole
+
+    def moments(self, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the posterior mean and variance for each row and beta (Wolpert & Wolf 1995)."""
+        mass, whole = self.counts + beta, self.totals + self.alphabet * beta
+        psi = digamma(mass + 1)
+        row_whole = whole[self.total_of_row]
+        first = self.bins @ (mass * psi) / row_whole
+        second = self.bins @ (mass * (psi**2 + (mass + 1) * zeta(2, mass + 1))) / row_whole
+        mean = digamma(whole + 1)[self.total_of_row] - first
+        return mean, (second - first**2) / (row_whole + 1) - zeta(2, whole + 1)[self.total_of_row]
+
+
+def _integrate(profile: Profile) -> tuple[np.ndarray, np.ndarray]:
+    """Find where the posterior lives on a coarse grid, then use the trapezoid rule there."""
+    coarse = np.arange(
+        -_TAIL, np.log(profile.alphabet * profile.totals[-1, 0]) + _TAIL, _COARSE_STEP
+    )
+    alive = np.flatnonzero((_log_weight(profile, coarse) > -_NEGLIGIBLE).any(axis=0))
+    step = min(_COARSE_STEP, 1 / np.sqrt(profile.most_occupied))
+    nodes = np.arange(coarse[alive[0]] - _COARSE_STEP, coarse[alive[-1]] + _COARSE_STEP, step)
+    weight = np.exp(np.maximum(_log_weight(profile, nodes), -100))
+    weight /= weight.sum(axis=1, keepdims=True)
+    means, variances = profile.moments(np.exp(nodes) / profile.alphabet)
+    mean = np.vecdot(weight, means)
+    return mean, np.maximum(np.vecdot(weight, variances + (means - mean[:, None]) ** 2), 0)
+
+
+def _log_weight(profile: Profile, nodes: np.ndarray) -> np.ndarray:
+    """Return each row's log posterior over the nodes, with its peak at 0."""
+    alphabet = profile.alphabet
+    beta = np.exp(nodes) / alphabet
+    slope = alphabet * beta * zeta(2, alphabet * beta + 1) - beta * zeta(2, beta + 1)
+    # The two terms cancel for large beta, where their series is exact enough.
+    series = (1 - 1 / alphabet) / (2 * beta) - (1 - alphabet**-2) / (6 * np.maximum(beta, 1) ** 2)
+    weight = profile.log_evidence(beta) + np.log(np.where(beta > 1e4, series, slope))
+    return weight - weight.max(axis=1, keepdims=True)
+
+
+def _log_rising(x: np.ndarray, n: np.ndarray) -> np.ndarray:
+    """Return ln Gamma(x + n) - ln Gamma(x), by Stirling's series where the two would cancel."""
+    big = np.maximum(x, 1e3)
+    stirling = (big - 0.5) * np.log1p(n / big) + n * (np.log(big + n) - 1)
+    stirling -= n / (12 * big) / (big + n)
+    return np.where(x > 1e3, stirling, gammaln(x + n) - gammaln(x))

@@ -1,0 +1,66 @@
+"""Many histograms, stored without their empty bins."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+# Products of an alphabet's size with a prior's weight must stay within a float's range.
+LARGEST_ALPHABET = 2.0**900
+
+
+@dataclass(frozen=True)
+class Histograms:
+    """Rows of counts, of which only the occupied bins are kept, so alphabets can be huge.
+
+    Attributes
+    ----------
+    counts
+        The non-zero counts of all rows, one row after another.
+    occupied
+        How many of them belong to each row; at least one.
+    alphabet
+        The number of possible bins of each row, as a float.
+    """
+
+    counts: np.ndarray
+    occupied: np.ndarray
+    alphabet: np.ndarray
+
+    @classmethod
+    def from_dense(cls, table: np.ndarray, alphabet: float | np.ndarray) -> "Histograms":
+        """Compress a (row, bin) table."""
+        seen = table > 0
+        return cls(table[seen], seen.sum(axis=1), np.full(len(table), alphabet, dtype=float))
+
+    def __len__(self) -> int:
+        return len(self.occupied)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each row begins in `counts`."""
+        return np.cumsum(self.occupied) - self.occupied
+
+    @cached_property
+    def total(self) -> np.ndarray:
+        """The number of samples in each row."""
+        return self.sum(self.counts)
+
+    @cached_property
+    def frequency(self) -> np.ndarray:
+        """Each count as a share of its row."""
+        return self.counts / self.spread(self.total)
+
+    def sum(self, per_bin: np.ndarray) -> np.ndarray:
+        """Add one value for each occupied bin up to one for each row."""
+        return np.add.reduceat(per_bin, self.starts)
+
+    def spread(self, per_row: np.ndarray) -> np.ndarray:
+        """Repeat one value for each row, once for each of its occupied bins."""
+        return np.repeat(per_row, self.occupied)
+
+    def take(self, rows: np.ndarray) -> "Histograms":
+        """Select rows by index."""
+        occupied = self.occupied[rows]
+        shift = np.repeat(self.starts[rows] - (np.cumsum(occupied) - occupied), occupied)
+        return Histograms(self.counts[np.arange(len(shift)) + shift], occupied, self.alphabet[rows])

@@ -1,0 +1,74 @@
+"""Intervals that more than one area needs."""
+
+from collections.abc import Callable
+from statistics import NormalDist
+
+import numpy as np
+
+from ethocode.checks import InputError
+from ethocode.stats.estimate import Estimate
+from ethocode.stats.parallel import blocks
+
+_STRETCHES = 20
+
+
+def normal_quantile(level: float) -> float:
+    """Return how many standard deviations each way hold `level` of a normal distribution.
+
+    >>> round(normal_quantile(0.95), 2)
+    1.96
+    """
+    if not 0 < level < 1:
+        raise InputError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
+    return NormalDist().inv_cdf((1 + level) / 2)
+
+
+def student_quantile(level: float, degrees: int) -> float:
+    """Return the same for Student's t, which suits a spread estimated from few values."""
+    from scipy.special import stdtrit
+
+    normal_quantile(level)
+    return float(stdtrit(degrees, (1 + level) / 2))
+
+
+def jackknife_variance(left_out: np.ndarray) -> np.ndarray:
+    """Return a statistic's variance from its values with one block left out (last axis).
+
+    >>> float(jackknife_variance(np.array([2.5, 2.0, 1.5])).round(4))  # the mean of 1, 2, 3
+    0.3333
+    """
+    return (left_out.shape[-1] - 1) * left_out.var(axis=-1)
+
+
+def stretches(length: int) -> list[slice]:
+    """Cut a series into the stretches that a block jackknife leaves out."""
+    return blocks(length, -(-length // _STRETCHES))
+
+
+def positive_estimate(
+    statistic: Callable[[np.ndarray], float], series: np.ndarray, unit: str, level: float = 0.95
+) -> Estimate:
+    """Estimate a positive quantity from a series whose neighbouring values may be dependent.
+
+    The interval is a block jackknife on the logarithm, so it stays above 0.
+    """
+    value, parts = float(statistic(series)), stretches(len(series))
+    left_out = np.array([statistic(np.delete(series, part, axis=0)) for part in parts])
+    if not value > 0:
+        return Estimate(value=value, low=value, high=np.nan, unit=unit, level=level)
+    spread = float(np.sqrt(jackknife_variance(left_out))) / value
+    factor = float(np.exp(student_quantile(level, len(parts) - 1) * spread))
+    low, high = value / factor, value * factor
+    return Estimate(
+        value=value, low=low, high=high, unit=unit, method="block jackknife", level=level
+    )
+
+
+def mean_estimate(values: np.ndarray, unit: str, level: float = 0.95) -> Estimate:
+    """Estimate the mean of independent values, such as one for each animal, by Student's t."""
+    mean, count = float(values.mean()), len(values)
+    error = float(values.std(ddof=1)) / count**0.5 if count > 1 else np.nan
+    margin = student_quantile(level, count - 1) * error
+    return Estimate(
+        value=mean, low=mean - margin, high=mean + margin, unit=unit, method="mean", level=level
+    )
