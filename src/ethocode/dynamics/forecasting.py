@@ -78,14 +78,12 @@ class Task:
             )
         return task
 
-    def thinned(self, most: int) -> "Task":
-        """Keep at most `most` states on each side."""
+    def thinned(self, most: int, user: str) -> "Task":
+        """Keep at most `most` states on each side, and note that for its `user`."""
         require_whole("most_states", most, self.library.vectors.shape[1] + 4)
         if (longest := max(len(self.library), len(self.queries))) <= most:
             return self
-        note = (
-            f"Each side of the forecast uses at most {most:,} evenly spread states of {longest:,}."
-        )
+        note = f"{user} uses {most:,} evenly spread states of the {longest:,} on each side."
         library, queries = self.library.thinned(most), self.queries.thinned(most)
         return Task(library, queries, self.exclusion, (*self.notes, note))
 

@@ -92,7 +92,7 @@ def nonlinearity(
         raise InputError("A gain needs at least one theta above 0.")
 
     def skill(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        task = Task.of(values, dimension, delay).thinned(most_states)
+        task = Task.of(values, dimension, delay).thinned(most_states, "The test")
         return correlations(forecasts(task, local_coefficients(task, theta)), task.queries.targets)
 
     rho, left_out = skill(series)
@@ -114,7 +114,9 @@ def nonlinearity(
         high=value + margin,
         p_value=float(monte_carlo_p(gain, null_gain)),
         method="S-map gain over IAAFT surrogates",
-        notes=_doubts(Task.of(series, dimension, delay).thinned(most_states), surrogates),
+        notes=_doubts(
+            Task.of(series, dimension, delay).thinned(most_states, "The test"), surrogates
+        ),
         level=level,
         raw=float(gain),
         rho=xr.DataArray(rho, {"theta": theta}),

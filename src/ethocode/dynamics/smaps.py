@@ -87,7 +87,9 @@ def smap(
     """
     series = as_series(x)
     scaled, mean, spread = standardised(series)
-    task = Task.of(scaled, dimension, delay, library, predict, exclusion).thinned(most_states)
+    task = Task.of(scaled, dimension, delay, library, predict, exclusion).thinned(
+        most_states, "The S-map"
+    )
     theta = checked_thetas(thetas)
     fits = local_coefficients(task, theta)
     predictions = forecasts(task, fits)

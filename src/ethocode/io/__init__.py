@@ -1,1 +1,5 @@
-"""x."""
+"""Files to labelled data, and result trees to files and back."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,1 +1,5 @@
-"""x."""
+"""A result tree as figures, one HTML page and a summary table."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,5 +1,6 @@
 """Spike times, cut into trials and counted."""
 
-from ethocode.spikes.alignment import align, whole_bins
+from ethocode.spikes.alignment import align
+from ethocode.spikes.recordings import Recording, pooled_counts
 
-__all__ = ["align", "whole_bins"]
+__all__ = ["Recording", "align", "pooled_counts"]

@@ -17,7 +17,7 @@ _SPIKES_PER_TASK = 2**20
 
 
 def align(
-    spike_times: Sequence[Any] | Mapping[Hashable, Any],
+    spike_times: Sequence[Any] | Mapping[Any, Any],
     onsets: Any,
     window: tuple[float, float] = (-0.5, 1.0),
     bin_width: float | None = 0.01,

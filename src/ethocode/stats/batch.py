@@ -56,10 +56,9 @@ class Batch:
 
     def notes(self, doubts: dict[str, np.ndarray]) -> tuple[str, ...]:
         """Turn doubts, each with a flag for every result, into notes that count them."""
+        noun = "units" if list(self.sizes) == ["unit"] else "results"
         return tuple(
-            f"{text} This concerns {flags.sum():,} of {self.size:,} results."
-            if self.sizes
-            else text
+            f"{text} This concerns {flags.sum():,} of {self.size:,} {noun}." if self.sizes else text
             for text, flags in doubts.items()
             if flags.any()
         )

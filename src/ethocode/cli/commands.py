@@ -1,0 +1,196 @@
+"""One function for each command. Its docstring is the command's help."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+import ethocode as ec
+from ethocode.checks import InputError, listed
+from ethocode.cli.options import Format, Run, SpikeColumns
+from ethocode.cli.running import execute
+
+if TYPE_CHECKING:
+    from xarray import DataTree
+
+Files = Annotated[list[Path], Parameter(negative="")]
+Texts = Annotated[tuple[str, ...], Parameter(negative="")]
+Span = Annotated[tuple[float, float], Parameter(negative="")]
+_RUN, _FORMAT, _COLUMNS = Run(), Format(), SpikeColumns()
+
+
+def demo(*, run: Run = _RUN) -> None:
+    """Answer all three questions on simulated data whose truth is known."""
+    execute("demo", run, lambda: ec.analyses.demo(seed=run.seed))
+
+
+def information(
+    data: Files,
+    /,
+    *,
+    stimulus: str,
+    window: Span,
+    trials: Path | None = None,
+    method: str = "auto",
+    permutations: int = 999,
+    span: Span | None = None,
+    bin_width: float | None = None,
+    step: float | None = None,
+    show: Texts = (),
+    columns: SpikeColumns = _COLUMNS,
+    run: Run = _RUN,
+) -> None:
+    """Estimate what each neuron's spike count tells about the stimulus.
+
+    Parameters
+    ----------
+    data
+        Raster files (MATLAB or CSV), a folder of them, or one table with a row for each spike.
+    stimulus
+        The label or column that names each trial's stimulus.
+    window
+        The start and end of the count, in seconds from the onset.
+    trials
+        For a spike table: a table with each trial's stimulus, and its onset or its number.
+    method
+        auto, neighbour, nsb, pt, miller-madow or plugin.
+    permutations
+        How often to shuffle the labels for the test.
+    span
+        The start and end of the time course. By default it surrounds the window.
+    bin_width
+        The time course's bins, in seconds.
+    step
+        The time from one bin to the next; half a bin by default.
+    show
+        A unit whose raster to draw; repeat it for more. By default the three most informative.
+    """
+    execute(
+        "information",
+        run,
+        lambda: ec.analyses.information(
+            ec.io.read_neurons(
+                data, stimulus, trials=trials, columns=ec.io.Columns(**asdict(columns))
+            ),
+            window,
+            method=method,
+            permutations=permutations,
+            span=span,
+            bin_width=bin_width,
+            step=step,
+            show=show,
+            seed=run.seed,
+        ),
+    )
+
+
+def spontaneous(
+    files: Files,
+    /,
+    *,
+    signal: str,
+    time: str | None = None,
+    rate: float | None = None,
+    threshold: float = 4.0,
+    dimension: int = 4,
+    delay: int = 1,
+    surrogates: int = 99,
+    table: Format = _FORMAT,
+    run: Run = _RUN,
+) -> None:
+    """Test whether a spontaneous behaviour is noise, and describe its spikes.
+
+    Parameters
+    ----------
+    files
+        One table for each animal.
+    signal
+        The column to analyse, such as torque.
+    time
+        The column of times, if it is not named time.
+    rate
+        Samples a second, for a table without times.
+    threshold
+        The least height of a spike, in robust standard deviations.
+    dimension
+        How many past samples a forecast uses.
+    delay
+        The spacing of those samples.
+    surrogates
+        How many series of linear noise to compare with.
+    """
+    execute(
+        "spontaneous",
+        run,
+        lambda: ec.analyses.spontaneous(
+            ec.io.read_traces(files, signal, time=time, rate=rate, **asdict(table)),
+            threshold=threshold,
+            dimension=dimension,
+            delay=delay,
+            surrogates=surrogates,
+            seed=run.seed,
+        ),
+    )
+
+
+def learn(
+    design: Annotated[list[str], Parameter(negative="")],
+    /,
+    *,
+    alpha: Texts = (),
+    beta: float | None = None,
+    beta_off: float | None = None,
+    rate: float | None = None,
+    lambda_: Annotated[float, Parameter(name="--lambda")] = 1.0,
+    orders: int = 200,
+    run: Run = _RUN,
+) -> None:
+    """Simulate what the Rescorla-Wagner model learns from a training design.
+
+    Parameters
+    ----------
+    design
+        One quoted string for each group, such as "Blocking|10A+|rand/10AB+/10C-".
+    alpha
+        The salience of every cue (0.4 by default), or of one, as in B=0.2. Repeat it for more.
+    beta
+        The learning rate with the US; 0.4 by default.
+    beta_off
+        The learning rate without the US; by default the same.
+    rate
+        One rate in place of alpha times beta.
+    lambda_
+        The strength that the US supports.
+    orders
+        How many random orders of the rand phases to average over.
+    """
+    if rate is not None and (alpha or beta is not None):
+        raise InputError("--rate stands for alpha times beta; give it or them, not both.")
+
+    def analyse() -> "DataTree":
+        plan, usual = ec.learning.parse_design(design), ec.learning.RescorlaWagner
+        model = ec.learning.RescorlaWagner(
+            alpha=_saliences(alpha, plan.cues, 0.4) if rate is None else 1.0,
+            beta=next(value for value in (rate, beta, usual.beta) if value is not None),
+            beta_off=beta_off,
+            lambda_=lambda_,
+        )
+        return ec.analyses.learn(plan, model, orders=orders, seed=run.seed)
+
+    execute("learn", run, analyse)
+
+
+def _saliences(given: tuple[str, ...], cues: list[str], usual: float) -> float | dict[str, float]:
+    try:
+        values = {cue: float(value) for cue, _, value in (text.rpartition("=") for text in given)}
+    except ValueError as error:
+        raise InputError(f"--alpha takes 0.4 or CUE=0.4; got {listed(given)}.") from error
+    usual = values.pop("", usual)
+    if unknown := set(values) - set(cues):
+        raise InputError(f"--alpha names {listed(unknown)}, but the cues are {listed(cues)}.")
+    return dict.fromkeys(cues, usual) | values if values else usual
+
+
+ALL: tuple[Callable[..., None], ...] = (demo, information, spontaneous, learn)

@@ -1,0 +1,43 @@
+"""Print a short table and the verdicts."""
+
+from pathlib import Path
+
+import xarray as xr
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ethocode.analyses.tree import described
+from ethocode.report.summary import readable, summary_table
+
+_MOST_ROWS, _TOP_ROWS = 20, 8
+
+
+def show(tree: xr.DataTree, folder: Path) -> None:
+    """Show the results, and say where they are."""
+    console, rows = Console(markup=False, highlight=False, emoji=False), summary_table(tree)
+    if not console.is_terminal:
+        console.width = 200
+    rows = rows.dropna(subset="truth") if "truth" in rows else rows
+    caption = None
+    if len(rows) > _MOST_ROWS:
+        caption = f"The highest of each measure; all {len(rows):,} rows are in summary.csv."
+        ranked = rows.sort_values(["measure", "value"], ascending=False)
+        rows = ranked.groupby("measure").head(_TOP_ROWS)
+    shown = readable(rows)
+    if shown["measure"].nunique() == 1:
+        shown = shown.rename(columns={"value": shown.pop("measure").iloc[0]})
+    table = Table(box=box.SIMPLE_HEAD, caption=caption, pad_edge=False, collapse_padding=True)
+    for name in shown:
+        table.add_column(name, overflow="fold")
+    for row in shown.itertuples(index=False):
+        table.add_row(*map(Text, row))
+    console.print(table)
+    console.soft_wrap = True
+    for verdict in described(tree, "verdicts"):
+        prefix = Text("Warning: " * verdict["warning"], style="bold yellow")
+        console.print(Text.assemble(prefix, verdict["text"]))
+    for note in described(tree, "notes"):
+        console.print(f"Note: {note}", style="dim")
+    console.print(f"\nReport: {folder / 'report.html'} (with summary.csv and results.nc)")

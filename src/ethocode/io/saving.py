@@ -1,0 +1,38 @@
+"""Write a set of files so that they appear whole or not at all."""
+
+import itertools
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from ethocode.checks import InputError, listed
+
+OUTPUTS = ("report.html", "summary.csv", "results.nc")
+
+
+def fresh_folder(parent: Path, name: str) -> Path:
+    """Return the first of `name-1`, `name-2`, ... that does not exist."""
+    return next(path for n in itertools.count(1) if not (path := parent / f"{name}-{n}").exists())
+
+
+def require_room(folder: Path, names: Iterable[str], *, overwrite: bool) -> None:
+    """Refuse a place where the files cannot go, or would replace earlier ones."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file; give a folder for the results.")
+    taken = [name for name in names if (folder / name).exists()]
+    if taken and not overwrite:
+        raise InputError(
+            f"{folder} already holds {listed(taken)}. Choose another folder, or give --overwrite."
+        )
+
+
+def write_files(folder: Path, files: Mapping[str, bytes], *, overwrite: bool) -> None:
+    """Write everything aside first, so that a full disk leaves earlier results as they were."""
+    require_room(folder, files, overwrite=overwrite)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as aside:
+        for name, content in files.items():
+            (Path(aside) / name).write_bytes(content)
+        for name in files:
+            (Path(aside) / name).replace(folder / name)

@@ -1,0 +1,188 @@
+"""Read a table with a row for each spike, and a table with a row for each trial."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ethocode.checks import InputError
+from ethocode.io.cells import natural_order, units_per_second
+from ethocode.io.files import Source
+from ethocode.io.tables import Table, unit_of
+from ethocode.spikes import Recording
+
+TIME = ("time", "spike_time", "spike_times", "times", "timestamp", "t")
+_UNIT = ("unit", "unit_id", "neuron", "neuron_id", "cluster", "cluster_id", "cell", "cell_id")
+_TRIAL = ("trial", "trial_id", "trial_number")
+_ONSET = ("onset", "onset_time", "stimulus_onset", "stim_onset", "start_time", "start", "time")
+# Longer trials (s) suggest that times with no stated unit are not seconds.
+_LONGEST_TRIAL = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """How to read spike and trial tables. Columns with usual names are found by themselves.
+
+    Attributes
+    ----------
+    unit_column
+        The spike table's column of unit names.
+    time_column
+        The spike table's column of spike times.
+    trial_column
+        The column of trial numbers, where spike times count from each trial's start.
+    onset_column
+        The trial table's column of stimulus onsets.
+    time_unit
+        "s", "ms" or "us", for time columns whose header does not say.
+    decimal
+        The decimal mark, where the values do not settle it.
+    """
+
+    unit_column: str | None = None
+    time_column: str | None = None
+    trial_column: str | None = None
+    onset_column: str | None = None
+    time_unit: str | None = None
+    decimal: str | None = None
+
+
+def read_spike_table(
+    table: Table, trial_path: Path | None, stimulus: str, columns: Columns
+) -> tuple[Recording, list[Source], list[str]]:
+    """Join spikes with their trials, by a shared clock or by trial number."""
+    spikes, notes = _spikes(table, stimulus, columns)
+    if trial_path is None:
+        if "trial" not in spikes:
+            raise InputError(
+                f"{table.source.path} has no trial column, so it needs a table of trials with "
+                "their onsets and stimuli; give it with --trials."
+            )
+        table.column(stimulus)
+        trials, sources = spikes[["stimulus", "trial"]].drop_duplicates(), [table.source]
+        notes.append(
+            "Trials were taken from the spike table, so any trial without a spike is missing, and "
+            "every unit counts as recorded on every trial. A trial table (--trials) avoids this."
+        )
+    else:
+        trial_table = Table.open(trial_path, [stimulus], decimal=columns.decimal)
+        trials = _trials(trial_table, stimulus, columns, by_number="trial" in spikes)
+        sources = [table.source, trial_table.source]
+    if "trial" in spikes and "trial" in trials:
+        recording = _by_trial_number(spikes, trials, notes)
+    else:
+        recording = _by_clock(spikes, trials)
+    return recording, sources, notes
+
+
+def _spikes(table: Table, stimulus: str, columns: Columns) -> tuple[pd.DataFrame, list[str]]:
+    path, time = table.source.path, table.column(columns.time_column or TIME)
+    roles = {
+        "unit": _optional(table, columns.unit_column, _UNIT),
+        "trial": _optional(table, columns.trial_column, _TRIAL),
+        "stimulus": table.find(stimulus),
+    }
+    if roles["unit"] is None and set(table.columns) - {time, "", *roles.values()}:
+        raise InputError(
+            f"{path} has no column of units. Name one with --unit-column; for a single unit, "
+            f"remove the other columns. It has: {', '.join(table.columns[:12])}."
+        )
+    spikes = _read_roles(table, roles, {"time": time})
+    if roles["unit"] is None:
+        spikes["unit"] = pd.Categorical([Path(path).stem] * len(spikes))
+    table.require_filled(spikes[["unit"]])
+    times = spikes["time"].dropna()
+    if times.empty:
+        raise InputError(f"{path}, column {time!r}: there are no spike times.")
+    long = (
+        "trial" in spikes and spikes.groupby("trial")["time"].agg(np.ptp).median() > _LONGEST_TRIAL
+    )
+    plausible = not long and not (times == times.round()).all()
+    place = f"{path}, column {time!r}"
+    spikes["time"] /= units_per_second(
+        unit_of(time), columns.time_unit, plausible=plausible, place=place
+    )
+    empty = len(spikes) - len(times)
+    return spikes, [f"{empty:,} rows of {path} have no time and count as no spike."] * bool(empty)
+
+
+def _trials(table: Table, stimulus: str, columns: Columns, *, by_number: bool) -> pd.DataFrame:
+    number = table.find(columns.trial_column or _TRIAL) if by_number else None
+    onset = _optional(table, columns.onset_column, _ONSET)
+    if onset is None and number is None:
+        raise InputError(
+            f"{table.source.path} has no column of onsets; name one with --onset-column. "
+            f"It has: {', '.join(table.columns[:12])}."
+        )
+    trials = _read_roles(
+        table, {"stimulus": table.column(stimulus), "trial": number}, {"onset": onset}
+    )
+    table.require_filled(trials.drop(columns="stimulus"))
+    if onset is not None:
+        plausible = not trials["onset"].sort_values().diff().median() > _LONGEST_TRIAL
+        place = f"{table.source.path}, column {onset!r}"
+        trials["onset"] /= units_per_second(
+            unit_of(onset), columns.time_unit, plausible=plausible, place=place
+        )
+    # A trial that is listed twice would look like a perfectly repeatable response.
+    if (twice := trials.duplicated(["onset"] if number is None else ["stimulus", "trial"])).any():
+        raise InputError(
+            f"{table.source.path}, row {twice.idxmax()}: this trial is listed twice; remove one."
+        )
+    return trials
+
+
+def _optional(table: Table, given: str | None, usual: tuple[str, ...]) -> str | None:
+    return table.column(given) if given else table.find(usual)
+
+
+def _read_roles(
+    table: Table, labels: dict[str, str | None], numbers: dict[str, str | None]
+) -> pd.DataFrame:
+    """Read the columns that exist, and name each after its role."""
+    frame = table.read(
+        labels=list(filter(None, labels.values())), numbers=list(filter(None, numbers.values()))
+    )
+    return pd.DataFrame({role: frame[name] for role, name in (labels | numbers).items() if name})
+
+
+def _by_unit(spikes: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    units = {str(name): rows.dropna(subset="time") for name, rows in spikes.groupby("unit")}
+    return {name: units[name] for name in sorted(units, key=natural_order)}
+
+
+def _labels(trials: pd.DataFrame) -> np.ndarray:
+    return trials["stimulus"].to_numpy(object, na_value=None)
+
+
+def _by_clock(spikes: pd.DataFrame, trials: pd.DataFrame) -> Recording:
+    trains = {name: rows["time"].to_numpy() for name, rows in _by_unit(spikes).items()}
+    return Recording(trains, trials["onset"].to_numpy(), _labels(trials))
+
+
+def _by_trial_number(spikes: pd.DataFrame, trials: pd.DataFrame, notes: list[str]) -> Recording:
+    keys = ["stimulus", "trial"] if trials["trial"].duplicated().any() else ["trial"]
+    if not set(keys) <= set(spikes):
+        raise InputError("Trial numbers repeat, so the spike table needs the stimulus column too.")
+    index = pd.MultiIndex.from_frame(trials[keys])
+    trial = index.get_indexer(pd.MultiIndex.from_frame(spikes[keys]))
+    known, time = trial >= 0, spikes["time"]
+    if not time[known].notna().any():
+        raise InputError("No trial number of the spike table is in the trial table.")
+    if "onset" in trials:
+        from_onset = time - trials["onset"].to_numpy()[trial]
+        before, after = (t[known].max() - t[known].min() for t in (time, from_onset))
+        if after < before / 2:  # one clock runs through all the trials
+            return _by_clock(spikes, trials)
+        if after > before * 1.5:
+            notes.append("Spike times restart on each trial, so the onset column was not used.")
+        else:
+            time = from_onset
+    if not known.all():
+        notes.append(f"Left out {(~known).sum():,} spikes from trials that the trial table lacks.")
+    units = _by_unit(spikes.assign(trial=trial, time=time.where(known)))
+    cut = {
+        name: (rows["trial"].to_numpy(), rows["time"].to_numpy()) for name, rows in units.items()
+    }
+    return Recording.from_trials(cut, _labels(trials), (time[known].min(), time[known].max()))

@@ -1,0 +1,237 @@
+"""The one reader of tables: delimited text and workbooks, as people save them."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+
+from ethocode.checks import InputError, listed
+from ethocode.io.cells import MISSING, parse_labels, parse_numbers
+from ethocode.io.files import Source, read_bytes
+
+# The names that one column may go by, best first.
+Names = str | Sequence[str]
+
+_TOP_ROWS = 200
+# A comma comes late, so that one column of decimal commas is not split.
+_DELIMITERS = (";", "\t", ",", "|", " ")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_UNIT = re.compile(r"(.+?)[\s_.]*[\s_.(\[](?:in )?(s|secs?|seconds|ms|msec|us|[µμ]s|min)[)\]]?")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table whose header has been found.
+
+    Attributes
+    ----------
+    header_row
+        How many rows precede the header.
+    width
+        The most fields in any of the top rows.
+    decimal
+        The decimal mark, if the user gave one.
+    """
+
+    source: Source
+    text: str
+    delimiter: str
+    columns: list[str]
+    header_row: int
+    width: int
+    decimal: str | None
+
+    @classmethod
+    def open(
+        cls,
+        path: Path,
+        wanted: Sequence[Names],
+        *,
+        decimal: str | None = None,
+        also: Callable[["Table"], bool] = lambda _: False,
+    ) -> "Table":
+        """Find the header: the first row with all the wanted columns, or one that `also` takes."""
+        if decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark must be . or , but is {decimal!r}.")
+        content, source = read_bytes(path)
+        tables = (
+            table
+            for text in _texts(path, content)
+            for table in _possible_headers(source, text, decimal)
+        )
+        best, best_score = None, (-1, False)
+        for table in tables:
+            if also(table):
+                return table
+            found = sum(bool(table._matches(names)) for names in wanted)
+            if found == len(wanted):
+                return table
+            if (score := (found, len(table.columns) > 1)) > best_score:
+                best, best_score = table, score
+        if best is None:
+            raise InputError(f"{path} holds no table.")
+        raise best._no_column(next(names for names in wanted if not best._matches(names)))
+
+    def find(self, names: Names) -> str | None:
+        """Return the column with one of these names, whatever its letter case or unit."""
+        matches = self._matches(names)
+        if len(matches) > 1:
+            raise InputError(
+                f"{self.source.path} has several columns that fit ({listed(matches)}); "
+                "name one exactly, or rename the others."
+            )
+        return matches[0] if matches else None
+
+    def column(self, names: Names) -> str:
+        """Return the same, for a column that must be there."""
+        if (found := self.find(names)) is None:
+            raise self._no_column(names)
+        return found
+
+    def read(self, *, labels: Sequence[str] = (), numbers: Sequence[str] = ()) -> pd.DataFrame:
+        """Return some columns, indexed by row number. Empty cells are NaN; empty rows are gone."""
+        if both := set(labels) & set(numbers):
+            raise InputError(f"The column {listed(both)} is asked for in two roles.")
+        numeric = {self.columns.index(name) for name in numbers}
+        cells = self._cells(numeric)
+        if cells.empty:
+            raise InputError(f"{self.source.path} has a header but no rows.")
+        spare = cells.iloc[:, len(self.columns) :].notna().any(axis=1)
+        if spare.any():
+            raise InputError(
+                f"{self.source.path}, row {spare.idxmax()}: there are more values than the header "
+                "has names. Name every column, and quote values that hold the separator."
+            )
+        read = {name: parse_labels(cells[self.columns.index(name)]) for name in labels}
+        for name in numbers:
+            place = f"{self.source.path}, column {name!r}"
+            read[name] = parse_numbers(cells[self.columns.index(name)], self.decimal, place)
+        return pd.DataFrame(read, index=cells.index)
+
+    def require_filled(self, frame: pd.DataFrame) -> None:
+        """Refuse empty cells."""
+        for name, values in frame.items():
+            if values.isna().any():
+                raise InputError(
+                    f"{self.source.path}, column {name!r}, row {values.isna().idxmax()}: the value "
+                    "is missing. Fill it in or remove the row."
+                )
+
+    def _cells(self, numeric: set[int]) -> pd.DataFrame:
+        names = range(self.width + 1)
+        # Clean numbers take pandas' fast path; any other column arrives as text.
+        fast = numeric if self.decimal != "," else set()
+        try:
+            cells = pd.read_csv(
+                io.StringIO(self.text),
+                sep=r"\s+" if self.delimiter == " " else self.delimiter,
+                skiprows=self.header_row + 1,
+                names=names,
+                dtype={k: "category" for k in names if k not in fast},
+                na_values={k: MISSING if k in numeric else [""] for k in names},
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                low_memory=False,
+            )
+        except pd.errors.ParserError as error:
+            cause = str(error).split("C error:")[-1].strip()
+            raise InputError(f"{self.source.path} is not a regular table: {cause}.") from error
+        cells.index = np.arange(len(cells)) + self.header_row + 2
+        return cells.dropna(how="all")
+
+    def _matches(self, names: Names) -> list[str]:
+        for name in [names] if isinstance(names, str) else names:
+            for form in (str, _plain, _without_unit):
+                wanted = name if form is str else _plain(name)
+                if matches := [column for column in self.columns if form(column) == wanted]:
+                    return matches
+        return []
+
+    def _no_column(self, names: Names) -> InputError:
+        wanted = repr(names) if isinstance(names, str) else " or ".join(map(repr, names[:3]))
+        return InputError(
+            f"{self.source.path} has no column {wanted}. Its columns seem to be: "
+            f"{listed((name[:40] for name in self.columns), 12)}."
+        )
+
+
+def unit_of(column: str) -> str | None:
+    """Return the time unit that a header states.
+
+    >>> unit_of("Time (ms)"), unit_of("onset_s"), unit_of("items")
+    ('ms', 's', None)
+    """
+    match = _UNIT.fullmatch(column.strip().lower())
+    if match is None:
+        return None
+    return {"s": "s", "m": "min" if match[2] == "min" else "ms"}.get(match[2][0], "us")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_.()\[\]#]+", " ", name).strip().casefold()
+
+
+def _without_unit(name: str) -> str:
+    match = _UNIT.fullmatch(name.strip().lower())
+    return _plain(match[1] if match else name)
+
+
+def _texts(path: Path, content: bytes) -> Iterator[str]:
+    """Yield a text file's text, or each sheet of a workbook as text."""
+    if path.suffix.lower() in _WORKBOOKS:
+        yield from _sheets(path, content)
+        return
+    decoded = charset_normalizer.from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+    ).best()
+    if decoded is None or "\0" in str(decoded):
+        raise InputError(f"{path} is not a text table; save it as CSV in UTF-8.")
+    yield str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _sheets(path: Path, content: bytes) -> Iterator[str]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        for name in book.sheet_names:
+            rows, text = (
+                book.get_sheet_by_name(name).to_python(skip_empty_area=False),
+                io.StringIO(),
+            )
+            csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+                [int(c) if isinstance(c, float) and c.is_integer() else c for c in r] for r in rows
+            )
+            yield text.getvalue()
+    except CalamineError as error:
+        raise InputError(f"{path} is not a whole workbook: {error}.") from error
+
+
+def _possible_headers(source: Source, text: str, decimal: str | None) -> Iterator[Table]:
+    """Yield each top row as a header, split by each delimiter, the likeliest first."""
+    lines = list(itertools.islice(io.StringIO(text[: 2**22]), _TOP_ROWS))
+    try:
+        split = {delimiter: _rows(lines, delimiter) for delimiter in _DELIMITERS}
+    except csv.Error as error:
+        raise InputError(f"{source.path} is not a regular table: {error}.") from error
+    for row in range(len(lines)):
+        headers = {mark: rows[row] for mark, rows in split.items() if row < len(rows)}
+        marks = [mark for mark in _DELIMITERS[:-1] if len(headers.get(mark, ())) > 1]
+        for mark in sorted(marks, key=lambda mark: -len(headers[mark])) or [";", " "]:
+            if any(columns := [name.strip() for name in headers.get(mark, ())]):
+                width = max(map(len, split[mark][row:]))
+                yield Table(source, text, mark, columns, row, width, decimal)
+
+
+def _rows(lines: list[str], delimiter: str) -> list[list[str]]:
+    if delimiter == " ":
+        lines = [line.replace("\t", " ").strip().removeprefix("# ") for line in lines]
+    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))

@@ -1,0 +1,191 @@
+"""The report of `ethocode information`."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ethocode.analyses.tree import SIGNIFICANT, described
+from ethocode.checks import counted
+from ethocode.report.page import Page, Section
+from ethocode.report.style import MAIN, NULL, RAW, SHADE, band, colours, short, zero_line
+from ethocode.report.summary import readable, summary_table
+from ethocode.stats import blocks
+
+_TIME, _BITS = "Time from onset (s)", "Information (bits)"
+_MOST_NAMED = 24
+# For each method: how a methods paragraph names it, and its references.
+_METHODS = {
+    "neighbour": (
+        "a nearest-neighbour estimator (Ross 2014; k = 1), averaged exactly over all ways to break "
+        "ties, whose mean over relabellings of the trials is zero",
+        ["ross"],
+    ),
+    "plugin": ("the observed frequencies, without correction for bias", []),
+    "miller-madow": ("the Miller-Madow correction (Miller 1955)", ["miller"]),
+    "pt": ("the correction of Panzeri & Treves (1996), with Bayesian bin counting", ["panzeri"]),
+    "nsb": ("NSB entropies (Nemenman et al. 2002), as H(R) - H(R|S)", ["nemenman"]),
+    "shuffle": ("the shuffle estimator (Montemurro et al. 2007)", ["montemurro", "panzeri"]),
+}
+
+
+def page(tree: xr.DataTree) -> Page:
+    """Lay out the report."""
+    settings = described(tree, "settings")
+    units, course = (tree[name].to_dataset() for name in ("mutual_information", "over_time"))
+    examples, window = tree["examples"].to_dataset(), settings["window"]
+    trials = "-".join(
+        dict.fromkeys(f"{int(n):,}" for n in (units.trials.min(), units.trials.max()))
+    )
+    sections = [
+        Section(
+            "Responses",
+            f"Top: spikes, one row for each trial, grouped by stimulus. Middle: the mean rate for "
+            f"each stimulus (PSTH, {examples.bin_width * 1000:g} ms bins). Bottom: information in "
+            f"{settings['bin_width'] * 1000:g} ms bins with its 95% interval; a bin above the "
+            "dashed line has p < 0.05 on its own. The window is shaded. Unless you chose units "
+            "with --show, these are the most informative ones.",
+            partial(_responses, examples.isel(unit=part), part.start, course, settings),
+            height=6.2,
+        )
+        for part in blocks(examples.sizes["unit"], 3)
+    ]
+    sections.append(
+        Section(
+            "Raw beside corrected",
+            "Each unit's information in the window, with its 95% interval. Filled points pass "
+            "the test corrected for all units. Raw values are too high when trials are few. "
+            "Corrected values scatter around the truth, so some fall below zero.",
+            partial(_all_units, units),
+            height=3.6,
+        )
+    )
+    if units.sizes["source"] > 1:
+        sections.append(
+            Section(
+                "All units over time",
+                "Left: corrected information, with units in the order of their information in "
+                "the window. Middle: the mean over units. Right: the share of units with an "
+                "uncorrected p ≤ 0.05; chance gives 5% (dashed).",
+                partial(_population, units, course, window),
+            )
+        )
+    rows = summary_table(tree).query("measure == 'mutual_information'")
+    table = readable(rows.sort_values("value", ascending=False)).drop(columns="measure")
+    sections.append(Section("Every unit", "The same numbers are in summary.csv.", table=table))
+    return Page(
+        f"What the spike counts tell about {settings['stimulus']}",
+        f"{counted(units.sizes['source'], 'unit')}, {len(settings['stimuli']):,} stimuli, {trials} "
+        f"trials, counted from {window[0]:g} to {window[1]:g} s",
+        sections,
+        [_methods(settings)],
+        [*_METHODS[settings["method"]][1], "nichols"],
+    )
+
+
+def _methods(settings: dict[str, Any]) -> str:
+    start, end = settings["window"]
+    return (
+        f"Spikes were counted from {start:g} to {end:g} s relative to onset and, for the time "
+        f"course, in {settings['bin_width'] * 1000:g} ms bins every {settings['step'] * 1000:g} "
+        f"ms. The mutual information between the count and {settings['stimulus']} was estimated "
+        f"with {_METHODS[settings['method']][0]}. Negative estimates were kept. Each unit's 95% "
+        "interval comes from the estimator's variance; the interval of the mean treats units as "
+        f"independent. Significance was tested with {settings['permutations']:,} permutations of "
+        "the stimulus labels, which assumes that trials are exchangeable, and was corrected for "
+        "all units (and bins) by the maximum standardised statistic (Nichols & Holmes 2002)."
+    )
+
+
+def _responses(
+    examples: xr.Dataset, first: int, course: xr.Dataset, settings: dict[str, Any], figure: Figure
+) -> None:
+    stimuli, units = examples.stimulus.values, examples.unit.values
+    axes = figure.subplots(3, len(units), sharex=True, squeeze=False, height_ratios=[1.5, 1, 1])
+    palette = colours(len(stimuli))
+    for column, unit in enumerate(units):
+        raster, psth, bits = axes[:, column]
+        spikes = examples.isel(spike=examples.spike_unit.values == first + column)
+        for stimulus, colour in zip(stimuli, palette, strict=True):
+            own = spikes.row_stimulus.values[spikes.spike_row.values] == stimulus
+            dots = spikes.spike_time.values[own], spikes.spike_row.values[own] + 1
+            size = np.clip(150 / examples.sizes["row"], 1.1, 3)
+            raster.plot(*dots, "|", color=colour, ms=size, mew=0.8, rasterized=True)
+            psth.plot(
+                examples.time, examples.rate.sel(unit=unit, stimulus=stimulus), color=colour, lw=1.1
+            )
+        raster.set(title=short(unit), xlim=settings["span"], ylim=(examples.sizes["row"] + 1, 0))
+        psth.set_ylim(bottom=0)
+        _time_course(bits, course.sel(source=unit))
+        if column:
+            bits.sharey(axes[2, 0])
+    for ax in axes.flat:
+        ax.axvspan(*settings["window"], color=SHADE, zorder=-1)
+    for ax, label in zip(axes[:, 0], ("Trial", "Rate (spikes/s)", _BITS), strict=True):
+        ax.set_ylabel(label)
+    axes[2, 0].autoscale(axis="y")
+    axes[2, -1].legend(loc="upper left", bbox_to_anchor=(1, 1))
+    named = np.unique(np.linspace(0, len(stimuli) - 1, min(len(stimuli), 12)).astype(int))
+    axes[0, -1].legend(
+        [Line2D([], [], color=palette[k], lw=3) for k in named],
+        [short(stimuli[k], 16) for k in named],
+        title=short(settings["stimulus"], 18),
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        labelspacing=0.25,
+    )
+
+
+def _time_course(ax: Axes, course: xr.Dataset) -> None:
+    band(ax, course.time, course, "corrected")
+    ax.plot(course.time, course.raw, color=RAW, lw=1, label="raw")
+    ax.plot(course.time, course.null_high, "--", color=NULL, lw=1, label="null, 95%")
+    zero_line(ax)
+    ax.set_xlabel(_TIME)
+
+
+def _all_units(units: xr.Dataset, figure: Figure) -> None:
+    ax, units = figure.subplots(), units.sortby(-units.value)
+    rank, named = np.arange(1, units.sizes["source"] + 1), units.sizes["source"] <= _MOST_NAMED
+    size, sure = 6 if named else 3.2, (units.p_corrected <= SIGNIFICANT).values
+    ax.vlines(rank, units.low, units.high, color=MAIN, alpha=0.45, lw=1.6 if named else 1)
+    ax.plot(rank, units.raw, "x", color=RAW, ms=size, label="raw (plug-in)")
+    ax.plot(rank[sure], units.value[sure], "o", color=MAIN, ms=size, label="corrected, significant")
+    others = rank[~sure], units.value[~sure]
+    ax.plot(*others, "o", color=MAIN, mfc="white", ms=size, label="corrected, not significant")
+    ax.plot(rank, units.null_high, "_", color=NULL, ms=size * 1.6, label="null, 95%")
+    if "truth" in units:
+        ax.plot(rank + 0.12, units.truth, "<", color="black", ms=size, label="truth")
+    zero_line(ax)
+    ax.set(xlabel="Unit, by rank", ylabel=_BITS, xlim=(0.3, rank[-1] + 0.7))
+    if named:
+        labels = [short(name, 16) for name in units.source.values]
+        ax.set_xticks(rank, labels, rotation=90 * (len(rank) * max(map(len, labels)) > 80))
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _population(units: xr.Dataset, course: xr.Dataset, window: list[float], figure: Figure) -> None:
+    image, mean, share = figure.subplots(1, 3, width_ratios=[1.25, 1, 1])
+    ranked = course.value.sortby(-units.value)
+    top = max(float(ranked.quantile(0.995)), 1e-3)
+    rank = np.arange(1, len(ranked) + 1)
+    mesh = image.pcolormesh(
+        course.time, rank, ranked, vmin=0, vmax=top, cmap="cividis", rasterized=True
+    )
+    figure.colorbar(mesh, ax=image, label=_BITS, extend="both")
+    image.set(xlabel=_TIME, ylabel="Unit, by rank", ylim=(len(ranked) + 0.5, 0.5))
+    image.locator_params(axis="y", integer=True)
+    mean.plot(course.time, course.raw.mean("source"), color=RAW, label="raw")
+    mean.plot(course.time, course.value.mean("source"), color=MAIN, label="corrected")
+    zero_line(mean)
+    mean.set(xlabel=_TIME, ylabel="Mean information (bits)")
+    mean.legend()
+    share.plot(course.time, 100 * (course.p_value <= SIGNIFICANT).mean("source"), color=MAIN)
+    share.axhline(100 * SIGNIFICANT, color=NULL, ls="--", lw=1)
+    share.set(xlabel=_TIME, ylabel="Units with p ≤ 0.05 (%)", ylim=(0, None))
+    for ax in (mean, share):
+        ax.axvspan(*window, color=SHADE, zorder=-1)

@@ -1,0 +1,70 @@
+"""The look that all figures share."""
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay distinct in colour blindness.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#222222", "#B8A900")
+MAIN, ACCENT, RAW, NULL, SHADE = PALETTE[0], PALETTE[1], PALETTE[3], "#7A7F87", "#EEF1F5"
+WIDTH = 9.6
+_STYLE: Any = {
+    "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial", "sans-serif"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#555555",
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.formatter.useoffset": False,
+    "lines.linewidth": 1.4,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "text.parse_math": False,  # a user's labels stay text
+    "svg.fonttype": "none",
+    "svg.hashsalt": "ethocode",
+}
+
+
+def svg(draw: Callable[[Figure], None], height: float) -> bytes:
+    """Draw a figure in the shared style."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # The browser sets the text, and has the glyphs that the layout's font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure, image = Figure(figsize=(WIDTH, height), layout="constrained"), io.BytesIO()
+        draw(figure)
+        figure.savefig(image, format="svg", dpi=170, metadata=dict.fromkeys(_METADATA))
+    return image.getvalue()
+
+
+_METADATA = ("Date", "Creator", "Format", "Type")
+
+
+def colours(count: int) -> Sequence[Any]:
+    """Return one colour for each of `count` things."""
+    if count <= len(PALETTE):
+        return PALETTE[:count]
+    return list(matplotlib.colormaps["viridis"](np.linspace(0, 0.92, count)))
+
+
+def short(label: object, most: int = 28) -> str:
+    """Shorten a label that would crowd out the plot."""
+    text = str(label)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def band(ax: Axes, x: Any, estimate: Any, label: str | None = None, colour: Any = MAIN) -> None:
+    """Plot an estimate's `value` as a line, and its interval as a band."""
+    ax.fill_between(x, estimate.low, estimate.high, color=colour, alpha=0.2, linewidth=0)
+    ax.plot(x, estimate.value, color=colour, label=label, marker="o" if len(x) == 1 else "")
+
+
+def zero_line(ax: Axes) -> None:
+    """Mark zero."""
+    ax.axhline(0, color="#BBBBBB", linewidth=0.7, zorder=0)

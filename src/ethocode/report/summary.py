@@ -1,0 +1,59 @@
+"""Every measure of a result tree as one tidy table."""
+
+import math
+import re
+
+import pandas as pd
+import xarray as xr
+
+from ethocode.stats import rounded_together
+
+_FIRST = ["source", "measure", "value", "low", "high", "p_value", "unit"]
+_SHOWN = {"truth": "truth", "raw": "raw", "p_value": "p", "p_corrected": "corrected p"}
+
+
+def summary_table(tree: xr.DataTree) -> pd.DataFrame:
+    """Return a row for each estimate, with whatever else identifies it in further columns."""
+    frames = [_rows(node) for node in tree.subtree if node.attrs.get("summary")]
+    table = pd.concat(frames, ignore_index=True)
+    return table.reindex(columns=_FIRST + [name for name in table if name not in _FIRST])
+
+
+def summary_csv(tree: xr.DataTree) -> str:
+    """Return that table as CSV, with no cell that a spreadsheet would run as a formula."""
+    return summary_table(tree).map(_as_text).to_csv(index=False, lineterminator="\n")
+
+
+def readable(table: pd.DataFrame) -> pd.DataFrame:
+    """Round summary rows for people, and drop the columns that these rows do not use."""
+    numbers = [rounded_together(*row) for row in table[["value", "low", "high"]].to_numpy()]
+    names = table["source"].astype(str)
+    for key in {"cue"} & set(table):
+        names = names.where(table[key].isna(), names + ", " + table[key].astype(str))
+    shown = {
+        "source": names,
+        "measure": table["measure"].str.replace("_", " "),
+        "value": [f"{n[0]} {unit}".strip() for n, unit in zip(numbers, table["unit"], strict=True)],
+        "95% interval": [
+            "exact" if low == high else f"{low} to {high}" for _, low, high in numbers
+        ],
+    }
+    for key, title in _SHOWN.items():
+        if key in table and table[key].notna().any():
+            digits = "z.2g" if key.startswith("p_") else "z.3f"
+            shown[title] = ["" if math.isnan(n) else format(n, digits) for n in table[key]]
+    return pd.DataFrame(shown)
+
+
+def _rows(node: xr.DataTree) -> pd.DataFrame:
+    data = node.to_dataset(inherit=False)
+    dims = list(data["value"].dims)
+    rows = data.drop_dims(set(data.dims) - set(dims)).to_dataframe(dims).reset_index()
+    # A grid of sources and cues has holes; a lone source without a value keeps its row.
+    rows = rows.dropna(subset="value") if len(dims) > 1 else rows
+    return rows.assign(measure=node.name, unit=node.attrs["unit"], method=node.attrs["method"])
+
+
+def _as_text(cell: object) -> object:
+    formula = isinstance(cell, str) and re.match(r"(?![-+]?\d+\.?\d*$)[=+\-@\t\r]", cell)
+    return f"'{cell}" if formula else cell
