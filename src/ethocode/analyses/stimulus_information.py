@@ -76,8 +76,8 @@ def information(
         "examples": _examples(neurons, list(show or ranked[:_EXAMPLES]), bins),
     }
     if int(units.value.count()) > 1:
-        mean = mean_estimate(units.value.dropna("source").values, "bits")
-        nodes["mean_information"] = measure({"all units": mean})
+        nodes["mean_information"] = measure({"all units": mean_estimate(units.value, "bits")})
+        nodes["mean_over_time"] = mean_estimate(over_time.value, "bits").to_dataset()
     settings = {
         "stimulus": neurons.label,
         "stimuli": stimuli,
@@ -151,9 +151,9 @@ def _verdicts(
             else "No single unit is shown to carry"
         )
         texts = [
-            f"{found} information about {label} {when}, with the test corrected for all "
-            f"{total:,} units. Without that correction {alone:,} reach p ≤ 0.05, where chance "
-            f"would give about {SIGNIFICANT * total:.2g}.",
+            f"{found} information about {label} {when}, with the test corrected for all units.",
+            f"Without that correction {alone:,} reach p ≤ 0.05, where chance would give about "
+            f"{SIGNIFICANT * total:.2g}. "
             f"The mean over units is {in_words(nodes['mean_information'])}. The raw (plug-in) "
             f"values, with their bias left in, average {float(units.raw.mean()):.3f} bits.",
         ]

@@ -49,28 +49,40 @@ def learn(
             "orders": orders if random else 1,
             "seed": seed,
         },
-        verdicts=_verdicts(final, orders if random else None) + [Verdict(n, True) for n in notes],
+        verdicts=_verdicts(plan, final, orders if random else None)
+        + [Verdict(n, True) for n in notes],
     )
 
 
-def _verdicts(final: xr.Dataset, orders: int | None) -> list[Verdict]:
-    strength = final.strength.to_pandas()
-    texts = [
-        f"{group} ends with "
-        + listed((f"{c} = {v:z.4g}" for c, v in row.dropna().items()), 8)
-        + "."
-        for group, row in strength.head(6).iterrows()
-    ]
+def _verdicts(plan: learning.Design, final: xr.Dataset, orders: int | None) -> list[Verdict]:
+    strength, texts = final.strength.to_pandas(), []
     # Groups differ on a cue when their intervals are apart.
     apart = (final.low.max("source") - final.high.min("source")).to_pandas()
-    for cue in (
-        apart[apart > 1e-9 * np.nanmax(np.abs(strength.values), initial=0)].nlargest(3).index
-    ):
+    rounding = 1e-9 * np.nanmax(np.abs(strength.values), initial=0)
+    for cue in [cue for cue in apart.index[apart > rounding] if _trained_alike(plan, cue)][:3]:
         values = strength[cue]
         texts.append(
             f"Cue {cue} ends weaker in {values.idxmin()} ({values.min():z.4g}) than in "
-            f"{values.idxmax()} ({values.max():z.4g})."
+            f"{values.idxmax()} ({values.max():z.4g}), though it met the US equally often."
         )
+    endings = (
+        f"{group} ends with {listed((f'{c} = {v:z.4g}' for c, v in row.dropna().items()), 8)}."
+        for group, row in strength.head(6).iterrows()
+    )
     basis = f"averaged over {orders:,} random orders" if orders else "exact for these parameters"
-    texts.append(f"These are a model's predictions, {basis}; they say nothing of any real animal.")
+    texts += [" ".join(endings), f"These are a model's predictions, {basis}, and not data."]
     return [Verdict(text) for text in texts]
+
+
+def _trained_alike(plan: learning.Design, cue: str) -> bool:
+    pairings = {
+        sum(
+            kind.count * kind.reinforced
+            for p in group.phases
+            for kind in p.types
+            if cue in kind.cues
+        )
+        for group in plan.groups
+        if cue in group.cues
+    }
+    return len(pairings) == 1

@@ -107,7 +107,7 @@ def nonlinearity(
     sampling = 2 * jackknife_variance(left_out[np.nanargmax(rho)] - left_out[0])
     variance = np.fmax(sampling, np.nanvar(null_gain)) + np.nanvar(null_gain) / surrogates
     value = float(gain - np.nanmean(null_gain))
-    margin = student_quantile(level, left_out.shape[1] - 1) * float(np.sqrt(variance))
+    margin = float(student_quantile(level, left_out.shape[1] - 1) * np.sqrt(variance))
     return Nonlinearity(
         value=value,
         low=value - margin,

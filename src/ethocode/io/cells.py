@@ -14,7 +14,9 @@ _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 
 def parse_labels(cells: pd.Series) -> pd.Series:
     """Keep labels as text, so that `NA` and `007` stay what they are; only an empty cell is NaN."""
-    return cells.map(lambda label: label.strip() or np.nan, na_action="ignore").astype("category")
+    codes, found = pd.factorize(cells)
+    merged, names = pd.factorize(pd.Series([label.strip() or None for label in found], dtype="str"))
+    return pd.Series(pd.Categorical.from_codes(np.r_[merged, -1][codes], names), cells.index)
 
 
 def natural_order(label: object) -> list[tuple[float, str]]:

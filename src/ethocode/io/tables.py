@@ -134,7 +134,7 @@ class Table:
                 sep=r"\s+" if self.delimiter == " " else self.delimiter,
                 skiprows=self.header_row + 1,
                 names=names,
-                dtype={k: "category" for k in names if k not in fast},
+                dtype={k: object for k in names if k not in fast},
                 na_values={k: MISSING if k in numeric else [""] for k in names},
                 keep_default_na=False,
                 skip_blank_lines=False,

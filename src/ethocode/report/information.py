@@ -64,14 +64,15 @@ def page(tree: xr.DataTree) -> Page:
             height=3.6,
         )
     )
-    if units.sizes["source"] > 1:
+    if "mean_over_time" in tree:
         sections.append(
             Section(
                 "All units over time",
                 "Left: corrected information, with units in the order of their information in "
-                "the window. Middle: the mean over units. Right: the share of units with an "
+                "the window. Middle: the mean over units, with its 95% interval. "
+                "Right: the share of units with an "
                 "uncorrected p ≤ 0.05; chance gives 5% (dashed).",
-                partial(_population, units, course, window),
+                partial(_population, units, course, tree["mean_over_time"], window),
             )
         )
     rows = summary_table(tree).query("measure == 'mutual_information'")
@@ -168,7 +169,9 @@ def _all_units(units: xr.Dataset, figure: Figure) -> None:
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def _population(units: xr.Dataset, course: xr.Dataset, window: list[float], figure: Figure) -> None:
+def _population(
+    units: xr.Dataset, course: xr.Dataset, average: Any, window: list[float], figure: Figure
+) -> None:
     image, mean, share = figure.subplots(1, 3, width_ratios=[1.25, 1, 1])
     ranked = course.value.sortby(-units.value)
     top = max(float(ranked.quantile(0.995)), 1e-3)
@@ -180,7 +183,7 @@ def _population(units: xr.Dataset, course: xr.Dataset, window: list[float], figu
     image.set(xlabel=_TIME, ylabel="Unit, by rank", ylim=(len(ranked) + 0.5, 0.5))
     image.locator_params(axis="y", integer=True)
     mean.plot(course.time, course.raw.mean("source"), color=RAW, label="raw")
-    mean.plot(course.time, course.value.mean("source"), color=MAIN, label="corrected")
+    band(mean, course.time, average, "corrected")
     zero_line(mean)
     mean.set(xlabel=_TIME, ylabel="Mean information (bits)")
     mean.legend()

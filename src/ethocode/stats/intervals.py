@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ethocode.checks import InputError
-from ethocode.stats.estimate import Estimate
+from ethocode.stats.batch import Batch, labelled
+from ethocode.stats.estimate import Estimate, Values
 from ethocode.stats.parallel import blocks
 
 _STRETCHES = 20
@@ -23,12 +26,12 @@ def normal_quantile(level: float) -> float:
     return NormalDist().inv_cdf((1 + level) / 2)
 
 
-def student_quantile(level: float, degrees: int) -> float:
+def student_quantile(level: float, degrees: Values) -> Values:
     """Return the same for Student's t, which suits a spread estimated from few values."""
     from scipy.special import stdtrit
 
     normal_quantile(level)
-    return float(stdtrit(degrees, (1 + level) / 2))
+    return stdtrit(degrees, (1 + level) / 2)
 
 
 def jackknife_variance(left_out: np.ndarray) -> np.ndarray:
@@ -64,11 +67,16 @@ def positive_estimate(
     )
 
 
-def mean_estimate(values: np.ndarray, unit: str, level: float = 0.95) -> Estimate:
-    """Estimate the mean of independent values, such as one for each animal, by Student's t."""
-    mean, count = float(values.mean()), len(values)
-    error = float(values.std(ddof=1)) / count**0.5 if count > 1 else np.nan
-    margin = student_quantile(level, count - 1) * error
-    return Estimate(
-        value=mean, low=mean - margin, high=mean + margin, unit=unit, method="mean", level=level
-    )
+def mean_estimate(values: Any, unit: str = "", level: float = 0.95) -> Estimate:
+    """Estimate the mean over the first axis, such as animals, by Student's t. NaN is skipped.
+
+    >>> mean_estimate([1.0, 2.0, 3.0])
+    2.00 (95% interval -0.48 to 4.48; mean).
+    """
+    array = labelled(values, "values")
+    batch = Batch.of(array, [array.dims[0]])
+    table = pd.DataFrame(array.values.reshape(len(array), -1))
+    mean = table.mean().to_numpy()
+    margin = student_quantile(level, table.count().to_numpy() - 1) * table.sem().to_numpy()
+    value, low, high = (batch.label(mean + side * margin if side else mean) for side in (0, -1, 1))
+    return Estimate(value=value, low=low, high=high, unit=unit, method="mean", level=level)

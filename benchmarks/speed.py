@@ -1,0 +1,86 @@
+"""Time ethocode beside the fastest peers: `uv run --group peers benchmarks/speed.py [JOB...]`."""
+
+from timing import race, run  # isort: skip
+
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+
+import ethocode as ec
+from ethocode.dynamics.smaps import THETAS
+
+
+def information():
+    from frites.dataset import DatasetEphy
+    from frites.workflow import WfMi
+
+    counts = np.random.default_rng(0).poisson(1.5, (800, 200, 50))
+    stimulus = np.repeat(np.arange(8), 100)
+    names, times = [np.array([f"u{k}" for k in range(200)])], np.arange(50) / 100
+
+    def frites():
+        data = DatasetEphy(
+            [counts.astype(float)], y=[stimulus], roi=names, times=times, verbose=False
+        )
+        workflow = WfMi("cd", "ffx", verbose=False)
+        return workflow.fit(data, n_perm=200, mcp="maxstat", n_jobs=1, random_state=0)
+
+    ec.information.mutual_information(stimulus, counts[:, :2], permutations=200)
+    ours = partial(ec.information.mutual_information, stimulus, counts, permutations=200)
+    race(
+        "Information, 200 units x 50 bins x 800 trials, 200 permutations",
+        ours,
+        "frites",
+        frites,
+        20,
+    )
+
+
+def align():
+    import pynapple as nap
+
+    generator, clock = np.random.default_rng(0), 30_000
+    ticks = [np.unique(generator.integers(0, 2000 * clock, 50_000)) for _ in range(100)]
+    onset_ticks = np.arange(1000) * 2 * clock + generator.integers(15_000, 25_000, 1000)
+    trains, onsets = [t / clock for t in ticks], onset_ticks / clock
+    group = nap.TsGroup({unit: nap.Ts(train) for unit, train in enumerate(trains)})
+    trials = nap.IntervalSet(onsets - 0.5, onsets + 1)
+    ours, theirs = race(
+        "Aligning 5 million spikes to 1,000 trials, 150 bins",
+        partial(ec.spikes.align, trains, onsets, (-0.5, 1.0), 0.01),
+        "pynapple",
+        partial(nap.build_tensor, group, trials, bin_size=0.01),
+        5,
+    )
+    edges = onset_ticks[:, None] + np.arange(-50, 101) * 300
+    exact = np.stack([np.diff(np.searchsorted(t, edges)) for t in ticks], axis=1)
+    wrong = [np.abs(c - exact).sum() for c in (ours.values, theirs.transpose(1, 0, 2)[..., :150])]
+    print(f"Count errors against integer arithmetic: ours {wrong[0]}, pynapple {wrong[1]:.0f}")
+
+
+def smap():
+    import kedm
+
+    def peer(x):
+        half = len(x) // 2
+        library, rest = x[:half], x[half - 3 :]
+        return [kedm.smap(library, rest, target=library, E=4, tau=1, Tp=1, theta=t) for t in THETAS]
+
+    for length in (4000, 12_000, 36_000):
+        x = ec.dynamics.simulate.linear_noise(length, [1.2, -0.5]) ** 3
+        ec.dynamics.smap(x[:100])
+        job = f"S-map, 12 thetas, E = 4, N = {length:,}"
+        race(job, partial(ec.dynamics.smap, x), "kEDM", partial(peer, x), 20)
+    # A new process inherits its parent's peak from getrusage, so read the kernel's own record.
+    script = (
+        "import ethocode as ec; ec.dynamics.smap(ec.dynamics.simulate.linear_noise(36000));"
+        "print(*[s for s in open('/proc/self/status') if 'VmHWM' in s], end='')"
+    )
+    print("Peak memory of a whole process at N = 36,000:", end=" ", flush=True)
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+if __name__ == "__main__":
+    run([information, align, smap])
