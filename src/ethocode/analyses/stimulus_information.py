@@ -68,7 +68,11 @@ def information(
         for c in (counts, sliding)
     )
 
-    units = measure(in_window).assign(trials=counts.notnull().sum("trial")).rename(unit="source")
+    units = (
+        measure(in_window)
+        .assign(trials=counts.count("trial", keep_attrs=False))
+        .rename(unit="source")
+    )
     ranked = units.source.values[np.argsort(-units.value.values, kind="stable")]
     nodes = {
         "mutual_information": units,

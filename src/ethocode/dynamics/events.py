@@ -11,8 +11,8 @@ from ethocode.dynamics.series import as_series
 
 # A signal that sits at its largest or smallest value this long (s) has hit the sensor's limit.
 _SATURATED = 0.5
-# A stretch that moves less than this share of the usual range is a pause in the behaviour.
-_STILL = 0.1
+# A stretch that moves less than this share of the usual amount is a pause in the behaviour.
+_STILL = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,12 +126,15 @@ def _usable(
     trace: np.ndarray, known: np.ndarray, rate: float, window: int
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """Mask the stretches in which no spike could show, since they would fake long intervals."""
-    reach = ndimage.maximum_filter1d(trace, window) - ndimage.minimum_filter1d(trace, window)
-    usual = np.median(reach[known])
+    movement = np.abs(np.diff(trace, append=trace[-2]))
+    usual = np.median(movement[known])
+    # A trace that is flat between its spikes has no pauses or limits to tell apart.
+    watched = known & (usual > 1e-6 * np.ptp(trace))
     run = 2 * round(_SATURATED * rate / 2) + 3
-    at_limit = ((trace == trace.max()) | (trace == trace.min())) & (usual > 0)
-    saturated = ndimage.maximum_filter1d(ndimage.minimum_filter1d(at_limit, run), run) & known
-    paused = ndimage.maximum_filter1d(reach < _STILL * usual, window) & known & ~saturated
+    at_limit = (trace == trace.max()) | (trace == trace.min())
+    saturated = ndimage.maximum_filter1d(ndimage.minimum_filter1d(at_limit, run), run) & watched
+    still = ndimage.uniform_filter1d(np.where(known, movement, usual), window) < _STILL * usual
+    paused = ndimage.maximum_filter1d(still, window) & watched & ~saturated
     masks = {"sits at the limit of the sensor": saturated, "is still, as in a pause": paused}
     notes = tuple(
         f"For {mask.sum() / rate:.3g} s the signal {state}; no spikes were sought there."

@@ -66,7 +66,7 @@ def evenly_sampled(time: Any, values: Any) -> Trace:
     # Rounded time stamps make steps uneven, but never drift from the clock.
     for slots in (np.arange(len(time)), np.r_[0, np.cumsum(np.rint(steps / step))].astype(int)):
         tick = (time[-1] - time[0]) / slots[-1]
-        if np.diff(slots).all() and np.ptp(time - slots * tick) < 0.7 * tick:
+        if np.diff(slots).all() and np.ptp(time - slots * tick) < 0.9 * tick:
             even = np.full(slots[-1] + 1, np.nan)
             even[slots], step = values, tick
             break

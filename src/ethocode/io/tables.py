@@ -204,7 +204,9 @@ def _sheets(path: Path, content: bytes) -> Iterator[str]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in book.sheet_names:
             rows, text = (
-                book.get_sheet_by_name(name).to_python(skip_empty_area=False),
+                book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                ),
                 io.StringIO(),
             )
             csv.writer(text, delimiter="\t", lineterminator="\n").writerows(

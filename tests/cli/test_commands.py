@@ -1,0 +1,169 @@
+import hashlib
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import ethocode as ec
+from ethocode.analyses.tree import described
+from ethocode.cli import main
+
+HOSTILE = ["<b>x</b>", "$x_^$", "=1+1"]
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    generator = np.random.default_rng(0)
+    onsets, odour = 1.5 + 2 * np.arange(60), np.arange(60) % 3
+    tuned = np.repeat(onsets, 4 * odour) + 0.2
+    trains = [tuned, generator.uniform(0, 122, 400), onsets + 0.3]
+    units = np.repeat(HOSTILE, [len(train) for train in trains])
+    pd.DataFrame({"unit": units, "time": np.concatenate(trains)}).to_csv("spikes.csv", index=False)
+    pd.DataFrame({"onset": onsets, "odour": np.array(HOSTILE)[odour]}).to_csv(
+        "trials.csv", index=False
+    )
+    torque = ec.dynamics.simulate.logistic_map(400, noise=0.05)
+    pd.DataFrame({"time_s": np.arange(400) / 20, "torque": torque}).to_csv("fly.csv", index=False)
+
+
+def run(line):
+    return main(line.split())
+
+
+def summary(folder="out"):
+    return pd.read_csv(f"{folder}/summary.csv")
+
+
+NEURONS = "information spikes.csv --trials trials.csv --stimulus odour --window 0 0.5"
+
+
+def test_information_from_tables_to_the_three_outputs(capsys):
+    assert run(f"{NEURONS} --out out") == 0
+    assert "1 of 3 units carry information about odour" in capsys.readouterr().out
+    table = summary()
+    assert list(table)[:7] == ["source", "measure", "value", "low", "high", "p_value", "unit"]
+    bits = table.set_index("source").value
+    assert bits["<b>x</b>"] == pytest.approx(np.log2(3))
+    assert bits["'=1+1"] == 0
+    page = Path("out/report.html").read_text()
+    assert "<b>x" not in page
+    assert "&lt;b&gt;x" in page
+    assert not re.search(r'(src|href)="(?!data:)', page)
+    inputs = described(ec.io.load_results("out/results.nc"), "inputs")
+    assert inputs[0]["sha256"] == hashlib.sha256(Path("spikes.csv").read_bytes()).hexdigest()
+
+
+def test_spontaneous_goes_on_past_an_animal_that_cannot_be_analysed(capsys):
+    pd.read_csv("fly.csv").assign(torque=3).to_csv("still.csv", index=False)
+    assert run("spontaneous fly.csv still.csv --signal torque --surrogates 19 --out out") == 0
+    assert summary().query("measure == 'smap_gain'").set_index("source").p_value.to_dict() == {
+        "fly": 0.05
+    }
+    assert "Warning: Left out still: The signal is constant" in capsys.readouterr().out
+
+
+def test_learn_with_one_rate(capsys):
+    assert run("learn 8A+|2A- --rate 0.5 --lambda 100 --quiet") == 0
+    assert summary("ethocode-results/learn-1").value.item() == 24.90234375
+    assert capsys.readouterr() == ("", "")
+
+
+def test_learn_with_a_salience_for_one_cue():
+    assert run("learn AB+ --alpha B=0.1 --beta 1 --out out") == 0
+    assert list(summary().value) == [0.4, 0.1]
+
+
+def test_the_demo_puts_estimates_beside_truths():
+    assert run("demo --out out") == 0
+    table = summary().dropna(subset="truth")
+    assert {"mutual_information", "smap_gain", "final_strength"} <= set(table.measure)
+    assert (abs(table.value - table.truth) <= table.high - table.low + 1e-12).all()
+
+
+def test_the_seed_and_not_the_jobs_decides_the_numbers():
+    for folder, options in {"a": "--jobs 1", "b": "--jobs 2", "c": "--seed 1"}.items():
+        assert run(f"{NEURONS} --permutations 99 --out {folder} {options}") == 0
+    assert Path("a/report.html").read_bytes() == Path("b/report.html").read_bytes()
+    assert not summary("a").equals(summary("c"))
+
+
+def test_earlier_results_are_replaced_only_on_request():
+    assert run("learn A+ --out out") == 0
+    assert run("learn B+ --out out") == 2
+    assert summary().cue.item() == "A"
+    assert run("learn B+ --out out --overwrite") == 0
+    assert summary().cue.item() == "B"
+
+
+def test_a_full_disk_leaves_earlier_results_whole(monkeypatch):
+    assert run("learn A+ --out out") == 0
+    before, write = {path: path.read_bytes() for path in Path("out").iterdir()}, Path.write_bytes
+
+    def fill_up(path, content):
+        if path.name == "results.nc":
+            raise OSError(28, "No space left on device")
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    assert run("learn B+ --out out --overwrite") == 2
+    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
+
+
+def test_saved_results_open_whole():
+    neurons = ec.io.read_neurons(["spikes.csv"], "odour", trials="trials.csv")
+    tree = ec.analyses.information(neurons, (0, 0.5), permutations=19)
+    ec.report.save(tree, "out")
+    loaded = ec.io.load_results("out/results.nc")
+    xr.testing.assert_identical(loaded, tree)
+    assert ec.report.report_html(loaded) == Path("out/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (NEURONS.replace("spikes.csv", "nowhere.csv"), "nowhere.csv does not exist"),
+        (NEURONS.replace("odour", "colour"), "no column 'colour'"),
+        (NEURONS.replace("0 0.5", "0.5 0.5"), "empty"),
+        (NEURONS.replace("0 0.5", "500 501"), "No spike falls"),
+        (NEURONS + " --method magic", "choose from"),
+        (NEURONS + " --show nobody", "Cannot show nobody"),
+        (NEURONS + " --jobs 0", "jobs"),
+        ("spontaneous fly.csv --signal yaw", "no column 'yaw'"),
+        ("spontaneous fly.csv", "--signal"),
+        ("learn G|10A*", "character 6"),
+        ("learn A+ --alpha Z=0.1", "names Z"),
+        ("learn A+ --seed -1", "--seed"),
+    ],
+)
+def test_bad_input_gives_one_message_and_writes_nothing(line, message, capsys):
+    assert run(f"{line} --out out") == 2
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    assert printed.err.count("ethocode: ") == 1
+    assert message in printed.err
+    assert not Path("out").exists()
+
+
+def test_real_neurons_before_and_after_the_stimulus(shared):
+    folder = shared / "data/spikes/zhang_desimone/raster_mat"
+    neurons = ec.io.read_neurons([folder], "stimulus_ID")
+    before, after = (
+        ec.analyses.information(neurons, window, permutations=199)["mutual_information"]
+        for window in [(-0.4, 0), (0.1, 0.5)]
+    )
+    assert after.value.count() == 132
+    assert after.raw.mean() == pytest.approx(0.27890977036744935)  # scikit-learn's plug-in
+    assert before.raw.mean() == pytest.approx(0.16753305538845448)
+    assert abs(before.value.mean()) < 0.01
+    assert 0.01 < (before.p_value < 0.05).mean() < 0.1
+
+
+def test_real_spike_table_with_trial_numbers_that_restart(shared):
+    table = shared / "data/spikes/cockroach_antennal_lobe/e060817_spikes.csv"
+    options = ["--stimulus", "odor", "--window", "6", "7", "--out", "out"]
+    assert main(["information", str(table), *options]) == 0
+    assert list(summary().trials.dropna()) == [61] * 3

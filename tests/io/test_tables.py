@@ -1,0 +1,98 @@
+import gzip
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from ethocode import InputError
+from ethocode.io.tables import Table
+
+CLEAN = "odour,time_s\nNA,0.5\n007,-1.25\nGrün,1200\n"
+
+
+def read(path, content=None, **options):
+    if content is not None:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    table = Table.open(path, ["odour", "time"], **options)
+    label, time = table.column("odour"), table.column("time")
+    frame = table.read(labels=[label], numbers=[time])
+    return list(frame[label]), list(frame[time])
+
+
+EXPECTED = (["NA", "007", "Grün"], [0.5, -1.25, 1200])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "   "),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("1200", '"1,200.0"'),
+        CLEAN.replace("odour,time_s", " Odour ,Time (s)"),
+        "Experiment 3, exported\n\n" + CLEAN.replace("\n", "\n\n") + ",\n",
+    ],
+)
+def test_a_table_as_people_save_it_reads_like_the_clean_one(tmp_path, content):
+    assert read(tmp_path / "t.csv", content) == EXPECTED
+
+
+def test_gzip_and_workbooks_read_like_the_clean_one(tmp_path):
+    assert read(tmp_path / "t.csv.gz", gzip.compress(CLEAN.encode())) == EXPECTED
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("data")
+    for row in [["A title"], [], ["odour", "time"], *zip(*EXPECTED, strict=True)]:
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert read(tmp_path / "t.xlsx") == EXPECTED
+
+
+@given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=9), st.sampled_from([",.", ";,", "\t,"]))
+def test_numbers_survive_any_separator(tmp_path_factory, numbers, marks):
+    rows = [f"01{marks[0]}" + f"{number:.6f}".replace(".", marks[1]) for number in numbers]
+    labels, read_back = read(
+        tmp_path_factory.mktemp("t") / "t.txt", "\n".join([f"odour{marks[0]}time", *rows])
+    )
+    assert_allclose(read_back, numbers, atol=1e-6)
+    assert set(labels) == {"01"}
+
+
+def test_one_column_of_decimal_commas_is_not_split(tmp_path):
+    (tmp_path / "t.csv").write_text("torque\n0,512\n\n-3,25\n")
+    frame = Table.open(tmp_path / "t.csv", ["torque"]).read(numbers=["torque"])
+    assert frame.torque.to_dict() == {2: 0.512, 4: -3.25}
+
+
+@pytest.mark.parametrize(("mark", "value"), [(",", 1.234), (".", 1234)])
+def test_the_option_settles_an_ambiguous_comma(tmp_path, mark, value):
+    assert read(tmp_path / "t.csv", "odour;time\na;1,234\n", decimal=mark)[1] == [value]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("odour;time\na;1,234\n", "--decimal"),
+        ("odour,time\na,1\nb,oops\n", "row 3: 'oops'"),
+        ("odour;time\na;1.5\nb;2,5\n", "row 3"),
+        ("odour,time\na,0,5\n", "more values than the header"),
+        ("odour,time,time\na,1,2\n", "several columns"),
+        ("odour,speed\na,1\n", "no column 'time'.*odour, speed"),
+        ("odour,time\n", "no rows"),
+        ('odour,time\n"a,1\n', "not a regular table"),
+        ("", "empty"),
+        (np.arange(99.0).tobytes(), "not a text table"),
+    ],
+)
+def test_what_is_wrong_or_ambiguous_is_refused(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / "t.csv", content)
