@@ -46,4 +46,8 @@ def test_neither_workers_nor_a_monotone_function_change_the_answer():
     [(80, {}, "Too few data"), (400, {"most_states": 150}, "150 evenly spread")],
 )
 def test_doubts_are_noted(length, options, note):
-    assert note in nonlinearity(linear_noise(length), 19, **options).notes[0]
+    assert note in " ".join(nonlinearity(linear_noise(length), 19, **options).notes)
+
+
+def test_a_random_walk_is_noted_as_too_slow():
+    assert "wanders" in nonlinearity(np.cumsum(linear_noise(400)), 19).notes[0]

@@ -60,7 +60,7 @@ def test_milliseconds_without_a_unit_need_the_option(tmp_path):
     [
         (SPIKES.rename(columns={"unit": "electrode"}), TRIALS, "--unit-column"),
         (SPIKES, pd.concat([TRIALS, TRIALS[:1]]), "row 6: this trial is listed twice"),
-        (SPIKES, TRIALS.assign(onset=[1, None, 3, 4]), "row 3: the value is missing"),
+        (SPIKES, TRIALS.assign(onset=[1, None, 3, 4]), "row 3: the onset is missing"),
         (SPIKES.assign(trial=9), TRIALS, "No trial number"),
     ],
 )

@@ -28,10 +28,16 @@ def test_trial_orders_do_not_depend_on_the_block_size():
     assert_array_equal(np.sort(small), np.tile(np.arange(9), (20, 1)))
 
 
-def test_mean_interval_is_students():
-    values = np.random.default_rng(0).normal(size=(12, 3))
-    estimate, theirs = stats.mean_estimate(values), scipy.stats.ttest_1samp(values, 0)
-    assert_allclose([estimate.low, estimate.high], theirs.confidence_interval())
+def test_the_mean_has_students_interval_unless_its_parts_are_less_certain():
+    values = stats.labelled(np.random.default_rng(0).normal(size=(16, 3)), "values")
+    exact, vague = (
+        stats.mean_estimate(stats.Estimate(value=values, low=values - m, high=values + m))
+        for m in (0, 8)
+    )
+    assert_allclose(
+        [exact.low, exact.high], scipy.stats.ttest_1samp(values.values, 0).confidence_interval()
+    )
+    assert_allclose(vague.high - vague.value, 2)
 
 
 def test_block_jackknife_covers_the_mean_of_dependent_values():

@@ -64,7 +64,7 @@ def spontaneous(
         for key in dict.fromkeys(key for animal in animals.values() for key in animal.measures)
     }
     if len(animals) > 1:
-        mean = mean_estimate(nodes["smap_gain"].value)
+        mean = mean_estimate(nodes["smap_gain"])
         nodes["mean_smap_gain"] = measure({"all animals": mean})
     verdicts = _verdicts(nodes) + [Verdict(f"Left out {error}", True) for error in failures]
     for number, (name, animal) in enumerate(animals.items(), 1):

@@ -80,8 +80,8 @@ def information(
         "examples": _examples(neurons, list(show or ranked[:_EXAMPLES]), bins),
     }
     if int(units.value.count()) > 1:
-        nodes["mean_information"] = measure({"all units": mean_estimate(units.value, "bits")})
-        nodes["mean_over_time"] = mean_estimate(over_time.value, "bits").to_dataset()
+        nodes["mean_information"] = measure({"all units": mean_estimate(in_window)})
+        nodes["mean_over_time"] = mean_estimate(over_time).to_dataset()
     settings = {
         "stimulus": neurons.label,
         "stimuli": stimuli,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 Files = Annotated[list[Path], Parameter(negative="")]
-Texts = Annotated[tuple[str, ...], Parameter(negative="")]
+Texts = Annotated[tuple[str, ...], Parameter(negative="", show_default=False)]
 Span = Annotated[tuple[float, float], Parameter(negative="")]
 _RUN, _FORMAT, _COLUMNS = Run(), Format(), SpikeColumns()
 

@@ -17,8 +17,7 @@ class Run:
     Parameters
     ----------
     out
-        The folder for report.html, summary.csv and results.nc. By default, a new one under
-        ethocode-results.
+        The folder for report.html, summary.csv and results.nc. By default a new one.
     overwrite
         Replace earlier results in that folder.
     seed

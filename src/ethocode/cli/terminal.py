@@ -1,5 +1,7 @@
 """Print a short table and the verdicts."""
 
+import io
+import sys
 from pathlib import Path
 
 import xarray as xr
@@ -16,6 +18,8 @@ _MOST_ROWS, _TOP_ROWS = 20, 8
 
 def show(tree: xr.DataTree, folder: Path) -> None:
     """Show the results, and say where they are."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every label
     console, rows = Console(markup=False, highlight=False, emoji=False), summary_table(tree)
     if not console.is_terminal:
         console.width = 200

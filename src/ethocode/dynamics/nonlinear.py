@@ -26,6 +26,7 @@ from ethocode.stats import (
 )
 
 _FEW_STATES = 100
+_FEW_MEMORIES = 15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -115,7 +116,7 @@ def nonlinearity(
         p_value=float(monte_carlo_p(gain, null_gain)),
         method="S-map gain over IAAFT surrogates",
         notes=_doubts(
-            Task.of(series, dimension, delay).thinned(most_states, "The test"), surrogates
+            series, Task.of(series, dimension, delay).thinned(most_states, "The test"), surrogates
         ),
         level=level,
         raw=float(gain),
@@ -138,9 +139,13 @@ def _gain(rho: np.ndarray) -> np.ndarray:
     return np.fmax.reduce(rho, axis=-1) - rho[..., 0]
 
 
-def _doubts(task: Task, surrogates: int) -> tuple[str, ...]:
+def _doubts(series: np.ndarray, task: Task, surrogates: int) -> tuple[str, ...]:
     sizes = len(task.library), len(task.queries)
+    # The mean squared step of a standardised series is about 2 / its memory in samples.
+    memories = np.mean(np.diff(series[~np.isnan(series)]) ** 2) / 2 * len(series)
     doubts = {
+        "Too few data: the series wanders so slowly that the record holds few independent "
+        "stretches, and false alarms may exceed 5%.": memories < _FEW_MEMORIES,
         f"Too few data: with {min(sizes)} states in one half, only strong nonlinearity can "
         "show.": min(sizes) < _FEW_STATES,
         f"With {surrogates} surrogates p cannot reach 0.05; use 19 or more.": surrogates < 19,

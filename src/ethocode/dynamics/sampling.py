@@ -64,8 +64,9 @@ def evenly_sampled(time: Any, values: Any) -> Trace:
             f"{time[k + 1]:.12g} s. Mend that time, or split the recording there."
         )
     # Rounded time stamps make steps uneven, but never drift from the clock.
-    for slots in (np.arange(len(time)), np.r_[0, np.cumsum(np.rint(steps / step))].astype(int)):
-        tick = (time[-1] - time[0]) / slots[-1]
+    unbroken = [np.arange(len(time))] * bool(steps.max() < 2.1 * steps.min())
+    for slots in (*unbroken, np.r_[0, np.cumsum(np.rint(steps / step))].astype(int)):
+        tick = np.polyfit(slots, time - time[0], 1)[0]
         if np.diff(slots).all() and np.ptp(time - slots * tick) < 0.9 * tick:
             even = np.full(slots[-1] + 1, np.nan)
             even[slots], step = values, tick

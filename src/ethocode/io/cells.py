@@ -1,6 +1,7 @@
 """Turn a table's cells into labels, numbers and times, and refuse what is ambiguous."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,8 @@ _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 def parse_labels(cells: pd.Series) -> pd.Series:
     """Keep labels as text, so that `NA` and `007` stay what they are; only an empty cell is NaN."""
     codes, found = pd.factorize(cells)
-    merged, names = pd.factorize(pd.Series([label.strip() or None for label in found], dtype="str"))
+    tidied = [unicodedata.normalize("NFC", label.strip()) or None for label in found]
+    merged, names = pd.factorize(pd.Series(tidied, dtype="str"))
     return pd.Series(pd.Categorical.from_codes(np.r_[merged, -1][codes], names), cells.index)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ethocode.checks import InputError
+from ethocode.checks import InputError, counted, listed
 from ethocode.io.cells import natural_order, units_per_second
 from ethocode.io.files import Source
 from ethocode.io.tables import Table, unit_of
@@ -103,8 +103,14 @@ def _spikes(table: Table, stimulus: str, columns: Columns) -> tuple[pd.DataFrame
     spikes["time"] /= units_per_second(
         unit_of(time), columns.time_unit, plausible=plausible, place=place
     )
-    empty = len(spikes) - len(times)
-    return spikes, [f"{empty:,} rows of {path} have no time and count as no spike."] * bool(empty)
+    notes = []
+    if empty := len(spikes) - len(times):
+        notes.append(f"{path} has {counted(empty, 'row')} without a time, taken as no spike.")
+    # A closing row such as "Total" must not become a silent unit.
+    real = spikes["unit"].isin(spikes["unit"][times.index].unique())
+    if not real.all():
+        notes.append(f"Left out {listed(spikes['unit'][~real].unique())}, with no spike time.")
+    return spikes[real], notes
 
 
 def _trials(table: Table, stimulus: str, columns: Columns, *, by_number: bool) -> pd.DataFrame:

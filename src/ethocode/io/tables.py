@@ -120,8 +120,8 @@ class Table:
         for name, values in frame.items():
             if values.isna().any():
                 raise InputError(
-                    f"{self.source.path}, column {name!r}, row {values.isna().idxmax()}: the value "
-                    "is missing. Fill it in or remove the row."
+                    f"{self.source.path}, row {values.isna().idxmax()}: the {name} is missing. "
+                    "Fill it in or remove the row."
                 )
 
     def _cells(self, numeric: set[int]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ethocode.checks import InputError, counted
+from ethocode.checks import InputError, counted, listed
 from ethocode.spikes.alignment import align, whole_bins
 
 Window = tuple[float, float]
@@ -97,6 +97,9 @@ def pooled_counts(
         notes += parts[-1].attrs["notes"]
     if unlabelled := max((code < 0).sum() for code in codes):
         notes.append(f"Left out {counted(unlabelled, 'trial')} with no stimulus label.")
+    if (most == 1).any():
+        lone = listed(np.array(stimuli)[most == 1])
+        notes.append(f"Too few trials: only one each for {lone}. Check for a mistyped label.")
 
     units = [unit for recording in recordings for unit in recording.spikes]
     if (sizes == most).all():

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from ethocode.checks import InputError
-from ethocode.stats.batch import Batch, labelled
+from ethocode.stats.batch import Batch
 from ethocode.stats.estimate import Estimate, Values
 from ethocode.stats.parallel import blocks
 
@@ -67,16 +67,20 @@ def positive_estimate(
     )
 
 
-def mean_estimate(values: Any, unit: str = "", level: float = 0.95) -> Estimate:
-    """Estimate the mean over the first axis, such as animals, by Student's t. NaN is skipped.
+def mean_estimate(estimates: Estimate | xr.Dataset) -> Estimate:
+    """Average estimates over their first axis, such as animals, skipping NaN.
 
-    >>> mean_estimate([1.0, 2.0, 3.0])
-    2.00 (95% interval -0.48 to 4.48; mean).
+    The interval is Student's, but never narrower than the estimates' own intervals allow: a few
+    noisy values can agree by chance.
     """
-    array = labelled(values, "values")
-    batch = Batch.of(array, [array.dims[0]])
-    table = pd.DataFrame(array.values.reshape(len(array), -1))
-    mean = table.mean().to_numpy()
-    margin = student_quantile(level, table.count().to_numpy() - 1) * table.sem().to_numpy()
-    value, low, high = (batch.label(mean + side * margin if side else mean) for side in (0, -1, 1))
+    batch = Batch.of(estimates.value, [estimates.value.dims[0]])
+    values, margins = (
+        pd.DataFrame(array.values.reshape(len(array), -1))
+        for array in (estimates.value, (estimates.high - estimates.low) / 2)
+    )
+    mean, count = values.mean().to_numpy(), values.count().to_numpy()
+    between = student_quantile(estimates.level, count - 1) * values.sem().to_numpy()
+    margin = np.maximum(between, np.sqrt((margins**2).mean().to_numpy() / count))
+    value, low, high = (batch.label(ends) for ends in (mean, mean - margin, mean + margin))
+    unit, level = estimates.unit, estimates.level
     return Estimate(value=value, low=low, high=high, unit=unit, method="mean", level=level)
