@@ -1,7 +1,5 @@
 """Entropy and mutual information, with the bias of few trials removed."""
 
-from ethocode.information import simulate
-from ethocode.information.entropies import entropy
-from ethocode.information.mutual import Information, mutual_information
+import lazy_loader
 
-__all__ = ["Information", "entropy", "mutual_information", "simulate"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -28,6 +28,34 @@ def nsb(histograms: Histograms) -> tuple[np.ndarray, np.ndarray]:
     return mean, variance
 
 
+def dirichlet(histograms: Histograms) -> tuple[np.ndarray, np.ndarray]:
+    """Return the posterior mean and variance under one Dirichlet prior (Wolpert & Wolf 1995)."""
+    beta, unseen = histograms.pseudocount, histograms.alphabet - histograms.occupied
+    first, second = (
+        histograms.sum(seen) + unseen * empty
+        for seen, empty in zip(bin_terms(histograms.counts + beta), bin_terms(beta), strict=True)
+    )
+    return dirichlet_moments(first, second, histograms.total + histograms.alphabet * beta)
+
+
+def bin_terms(mass: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """Return what a bin with this Dirichlet weight adds to the sums in `dirichlet_moments`."""
+    psi = digamma(mass + 1)
+    return mass * psi, mass * (psi**2 + (mass + 1) * zeta(2, mass + 1))
+
+
+def dirichlet_moments(
+    first: np.ndarray, second: np.ndarray, whole: np.ndarray, row: np.ndarray | slice = slice(None)
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean and variance of entropy, from sums over bins and the total weight.
+
+    Rows that share their total weight can pick it from `whole` by `row`.
+    """
+    psi, trigamma, whole = digamma(whole + 1)[row], zeta(2, whole + 1)[row], whole[row]
+    first, second = first / whole, second / whole
+    return psi - first, np.maximum((second - first**2) / (whole + 1) - trigamma, 0)
+
+
 class Profile:
     """For rows that share an alphabet, how many bins hold each count.
 
@@ -48,18 +76,14 @@ class Profile:
 
     def log_evidence(self, beta: np.ndarray) -> np.ndarray:
         """Return the log probability of each row under each Dirichlet(beta) prior."""
-        whole = _log_rising(self.alphabet * beta, self.totals)[self.total_of_row]
-        return self.bins[:, 1:] @ _log_rising(beta, self.counts[1:]) - whole
+        whole = log_rising(self.alphabet * beta, self.totals)[self.total_of_row]
+        return self.bins[:, 1:] @ log_rising(beta, self.counts[1:]) - whole
 
     def moments(self, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the posterior mean and variance for each row and beta (Wolpert & Wolf 1995)."""
-        mass, whole = self.counts + beta, self.totals + self.alphabet * beta
-        psi = digamma(mass + 1)
-        row_whole = whole[self.total_of_row]
-        first = self.bins @ (mass * psi) / row_whole
-        second = self.bins @ (mass * (psi**2 + (mass + 1) * zeta(2, mass + 1))) / row_whole
-        mean = digamma(whole + 1)[self.total_of_row] - first
-        return mean, (second - first**2) / (row_whole + 1) - zeta(2, whole + 1)[self.total_of_row]
+        first, second = (self.bins @ term for term in bin_terms(self.counts + beta))
+        whole = self.totals + self.alphabet * beta
+        return dirichlet_moments(first, second, whole, self.total_of_row)
 
 
 def _integrate(profile: Profile) -> tuple[np.ndarray, np.ndarray]:
@@ -88,7 +112,7 @@ def _log_weight(profile: Profile, nodes: np.ndarray) -> np.ndarray:
     return weight - weight.max(axis=1, keepdims=True)
 
 
-def _log_rising(x: np.ndarray, n: np.ndarray) -> np.ndarray:
+def log_rising(x: np.ndarray, n: np.ndarray) -> np.ndarray:
     """Return ln Gamma(x + n) - ln Gamma(x), by Stirling's series where the two would cancel."""
     big = np.maximum(x, 1e3)
     stirling = (big - 0.5) * np.log1p(n / big) + n * (np.log(big + n) - 1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import njit
+from scipy.special import entr, xlog1py
 
 from ethocode.information.histograms import Histograms
 
@@ -21,6 +22,15 @@ def panzeri_treves(histograms: Histograms) -> np.ndarray:
     """Add the first-order bias, counting likely unseen bins too (Panzeri & Treves 1996)."""
     bins = _relevant_bins(histograms.counts, histograms.occupied, histograms.alphabet)
     return plugin(histograms) + (bins - 1) / (2 * histograms.total)
+
+
+def chao_shen(histograms: Histograms) -> np.ndarray:
+    """Weight each bin by its chance of being seen, given the coverage (Chao & Shen 2003)."""
+    total = histograms.total
+    coverage = 1 - np.minimum(histograms.sum(histograms.counts == 1), total - 1) / total
+    share = histograms.frequency * histograms.spread(coverage)
+    seen = -np.expm1(xlog1py(histograms.spread(total), -share))
+    return histograms.sum(entr(share) / seen)
 
 
 def delta_variance(histograms: Histograms) -> np.ndarray:

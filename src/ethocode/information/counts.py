@@ -33,6 +33,7 @@ def as_counts(values: np.ndarray, what: str) -> np.ndarray:
     if fractional.any():
         raise InputError(
             f"The {what} must be whole numbers; got the fractional value "
-            f"{values[fractional][0]:g}. Multiply rates by their bin width, or bin the values."
+            f"{values[fractional][0]:g}. Multiply rates by their bin width; for continuous "
+            'responses use equal_population_bins or method="ksg".'
         )
     return whole.astype(np.int64, order="C")

@@ -21,17 +21,22 @@ class Histograms:
         How many of them belong to each row; at least one.
     alphabet
         The number of possible bins of each row, as a float.
+    pseudocount
+        What a fixed Dirichlet prior adds to every bin.
     """
 
     counts: np.ndarray
     occupied: np.ndarray
     alphabet: np.ndarray
+    pseudocount: float = 0.5
 
     @classmethod
-    def from_dense(cls, table: np.ndarray, alphabet: float | np.ndarray) -> "Histograms":
+    def from_dense(
+        cls, table: np.ndarray, alphabet: float, pseudocount: float = 0.5
+    ) -> "Histograms":
         """Compress a (row, bin) table."""
         seen = table > 0
-        return cls(table[seen], seen.sum(axis=1), np.full(len(table), alphabet, dtype=float))
+        return cls(table[seen], seen.sum(axis=1), np.full(len(table), alphabet, float), pseudocount)
 
     def __len__(self) -> int:
         return len(self.occupied)
@@ -53,7 +58,7 @@ class Histograms:
 
     def sum(self, per_bin: np.ndarray) -> np.ndarray:
         """Add one value for each occupied bin up to one for each row."""
-        return np.add.reduceat(per_bin, self.starts)
+        return np.add.reduceat(per_bin, self.starts, dtype=np.result_type(per_bin, int))
 
     def spread(self, per_row: np.ndarray) -> np.ndarray:
         """Repeat one value for each row, once for each of its occupied bins."""
@@ -63,4 +68,5 @@ class Histograms:
         """Select rows by index."""
         occupied = self.occupied[rows]
         shift = np.repeat(self.starts[rows] - (np.cumsum(occupied) - occupied), occupied)
-        return Histograms(self.counts[np.arange(len(shift)) + shift], occupied, self.alphabet[rows])
+        counts = self.counts[np.arange(len(shift)) + shift]
+        return Histograms(counts, occupied, self.alphabet[rows], self.pseudocount)

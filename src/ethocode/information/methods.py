@@ -1,20 +1,19 @@
 """The table of estimators of mutual information. All work in nats."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from ethocode.information import copula, joint_dirichlet, ksg, shrinkage
+from ethocode.information.classical import delta_variance
 from ethocode.information.entropies import ESTIMATORS, EntropyEstimator
 from ethocode.information.neighbours import neighbour_information, neighbour_null_variance
 from ethocode.information.sample import Sample
 from ethocode.information.shuffled import shuffle_information
-from ethocode.information.spread import Spread, chi_square_variance, variance_slope
-
-
-def _chi_square_spread(sample: Sample) -> Spread:
-    return Spread(chi_square_variance(sample), variance_slope(sample))
+from ethocode.information.spread import Spread, delta_spread, variance_slope
+from ethocode.information.subsampling import shuffle_subtraction
 
 
 @dataclass(frozen=True)
@@ -27,13 +26,28 @@ class Method:
         (sample, orders of its trials) -> the estimate for each (cell, order).
     spread
         Sample -> the variance of the estimate for each cell.
+    posterior
+        For a Bayesian method, sample -> draws (cell, draw) for its credible interval.
+    prepare
+        For a method on continuous values, (values, seed) -> the letters that it works on.
+    least_trials
+        Letters -> the trials that each stimulus needs.
     counts_only
         Whether it needs a single count, whose values have an order.
+    unbiased
+        Whether its bias is small at any size, so that no other estimate need check it.
+    note
+        What every result of it must say.
     """
 
     information: Callable[[Sample, np.ndarray], np.ndarray]
-    spread: Callable[[Sample], Spread] = _chi_square_spread
+    spread: Callable[[Sample], Spread] = delta_spread
+    posterior: Callable[[Sample], np.ndarray] | None = None
+    prepare: Callable[[np.ndarray, np.random.SeedSequence], np.ndarray] | None = None
+    least_trials: Callable[[int], int] = lambda letters: 1
     counts_only: bool = False
+    unbiased: bool = False
+    note: str | None = None
 
 
 def _entropy_difference(
@@ -44,14 +58,25 @@ def _entropy_difference(
 
 
 def _posterior_spread(estimator: EntropyEstimator, sample: Sample) -> Spread:
-    noise = estimator.moments(sample.conditional(sample.as_recorded))[1].reshape(len(sample), -1)
-    variance = estimator.moments(sample.marginal)[1] + noise @ sample.weights**2
-    return Spread(variance, np.zeros_like(variance))
+    """Add the posterior's doubt about unseen responses to the sampling variance.
+
+    The whole posterior variances would count twice what H(R) and H(R|S) share.
+    """
+    total, noise = (
+        np.maximum(estimator.moments(histograms)[1] - delta_variance(histograms), 0)
+        for histograms in (sample.marginal, sample.conditional(sample.as_recorded))
+    )
+    sampling = delta_spread(sample)
+    unseen = total + noise.reshape(len(sample), -1) @ sample.weights**2
+    return replace(sampling, floor=sampling.floor + unseen)
 
 
 def _from_entropy(estimator: EntropyEstimator) -> Method:
-    spread = partial(_posterior_spread, estimator) if estimator.posterior else _chi_square_spread
-    return Method(partial(_entropy_difference, estimator), spread)
+    return Method(
+        partial(_entropy_difference, estimator),
+        partial(_posterior_spread, estimator) if estimator.posterior else delta_spread,
+        least_trials=lambda _: estimator.least_samples,
+    )
 
 
 def _neighbour_spread(sample: Sample) -> Spread:
@@ -59,7 +84,25 @@ def _neighbour_spread(sample: Sample) -> Spread:
 
 
 METHODS = {
-    "neighbour": Method(neighbour_information, _neighbour_spread, counts_only=True),
+    "neighbour": Method(neighbour_information, _neighbour_spread, counts_only=True, unbiased=True),
     **{name: _from_entropy(estimator) for name, estimator in ESTIMATORS.items()},
+    # These three put their prior on the joint table, not on each entropy.
+    "pseudocount": Method(partial(shrinkage.shrunk_information, shrinkage.pseudocount_intensity)),
+    "james-stein": Method(partial(shrinkage.shrunk_information, shrinkage.james_stein_intensity)),
+    "dirichlet": Method(joint_dirichlet.posterior_mean, posterior=joint_dirichlet.posterior_draws),
+    "subtraction": Method(shuffle_subtraction),
     "shuffle": Method(shuffle_information),
+    "copula": Method(
+        copula.copula_information,
+        copula.copula_spread,
+        prepare=copula.normal_scores,
+        least_trials=lambda letters: letters + 2,
+        note=copula.LOWER_BOUND,
+    ),
+    "ksg": Method(
+        ksg.ksg_information,
+        ksg.ksg_spread,
+        prepare=ksg.jittered,
+        least_trials=lambda _: ksg.NEIGHBOURS + 1,
+    ),
 }

@@ -1,7 +1,7 @@
 """Turn a user's labels and responses into blocks of cells that share their trials."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -13,35 +13,61 @@ from ethocode.checks import InputError, counted
 from ethocode.information.counts import as_counts
 from ethocode.information.entropies import checked_alphabet
 from ethocode.information.sample import Sample, default_alphabet
-from ethocode.stats import Batch, Labels, blocks, trials_first
+from ethocode.stats import Batch, Labels, blocks, parallel_map, trials_first
 
 _VALUES_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
 class Block:
-    """Some cells, their responses (trial, cell, letter) and the stimuli of those trials.
+    """Some cells and their responses (trial, cell, letter).
 
     Attributes
     ----------
+    trials, stimulus
+        Every labelled trial, sorted by stimulus, and that stimulus.
     present
-        Which of the trials were recorded for these cells.
+        Which of those trials to use for these cells.
     """
 
     cells: np.ndarray
     values: np.ndarray
     trials: np.ndarray
+    stimulus: np.ndarray
     present: np.ndarray
-    sizes: np.ndarray
 
-    def sample(self, alphabet: float | None, seed: np.random.SeedSequence) -> Sample:
-        """Check the responses and lay them out for the estimators."""
-        counts = as_counts(self.values[self.trials[self.present]].transpose(1, 2, 0), "responses")
-        if alphabet is None:
-            return Sample(self.sizes, counts, default_alphabet(counts), seed)
-        sample = Sample(self.sizes, counts, np.full(len(counts), float(alphabet)), seed)
-        checked_alphabet(alphabet, sample.marginal.occupied.max())
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of trials of each stimulus that has any."""
+        sizes = np.bincount(self.stimulus[self.present])
+        return sizes[sizes > 0]
+
+    @property
+    def letters(self) -> np.ndarray:
+        """The responses as (cell, letter, trial)."""
+        return self.values[self.trials[self.present]].transpose(1, 2, 0)
+
+    def sample(
+        self, seed: np.random.SeedSequence, alphabet: float | None = None, pseudocount: float = 0.5
+    ) -> Sample:
+        """Check that the responses are counts, and lay them out for the estimators."""
+        counts = as_counts(self.letters, "responses")
+        sample = Sample(self.sizes, counts, default_alphabet(counts), seed, pseudocount)
+        if alphabet is not None:
+            ranked = sample.words.max() + 1
+            sample.alphabet[:] = checked_alphabet(alphabet, ranked)
         return sample
+
+    def strata(self, condition: Labels | None) -> list["Block"]:
+        """Split the trials by a condition, and keep the parts that can show information."""
+        return [part for part in self.split(condition) if _design_problem(part.sizes) is None]
+
+    def split(self, condition: Labels | None) -> list["Block"]:
+        """Split the trials by a condition."""
+        if condition is None:
+            return [self]
+        codes = condition.codes[self.trials]
+        return [replace(self, present=self.present & (codes == code)) for code in np.unique(codes)]
 
     def restrict(self, orders: np.ndarray) -> np.ndarray:
         """Turn orders of all the trials into orders of those present."""
@@ -97,7 +123,7 @@ class Responses:
             partial[cells], lost = not present.all(), max(lost, (~present).sum())
             for part in blocks(len(cells), most_cells):
                 values = self.values[:, _as_slice(cells[part])]
-                found.append(Block(cells[part], values, trials, present, sizes[sizes > 0]))
+                found.append(Block(cells[part], values, trials, codes[trials], present))
         if not found:
             raise InputError(f"Too many responses are missing (NaN). {last_problem}")
         doubts = {
@@ -105,6 +131,26 @@ class Responses:
             "Too few trials were recorded for an estimate, so the value is NaN.": unusable,
         }
         return found, self.labels.notes() + self.batch.notes(doubts)
+
+    def each(
+        self,
+        function: Callable[[Sample], np.ndarray],
+        seed: np.random.SeedSequence,
+        doubts: dict[str, Callable[[Sample], bool]],
+    ) -> tuple[np.ndarray, tuple[str, ...]]:
+        """Apply a function to every cell on its own; return (cell, ...) and the notes."""
+
+        def apply(block: Block) -> tuple[np.ndarray, list[bool]]:
+            if len(block.sizes) < len(self.labels.names):
+                raise InputError("A stimulus has no recorded trial for some unit; leave one out.")
+            sample = block.sample(seed)
+            return function(sample), [applies(sample) for applies in doubts.values()]
+
+        found, notes = self.split(most_cells=1)
+        results, flags = zip(*parallel_map(apply, found, label="Units"), strict=True)
+        values = np.full((self.batch.size, *results[0].shape), np.nan)
+        values[[block.cells[0] for block in found]] = results
+        return values, notes + self.batch.notes(dict(zip(doubts, np.transpose(flags), strict=True)))
 
     def _by_recorded_trials(self, trials: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Group the cells by which of the trials they have."""
@@ -124,7 +170,8 @@ def _design_problem(sizes: np.ndarray) -> str | None:
     if sizes.max() < 2:
         return (
             f"Too few trials: each of the {stimuli:,} stimuli occurs once, so signal cannot be "
-            "told from noise. Repeat the stimuli, or group them into classes."
+            "told from noise. Repeat the stimuli, group them into classes, or use "
+            "continuous_information."
         )
     return None
 

@@ -1,6 +1,6 @@
 """Trials prepared for estimating information: stimuli and responses as dense codes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -33,6 +33,7 @@ class Sample:
     letters: np.ndarray
     alphabet: np.ndarray
     seed: np.random.SeedSequence
+    pseudocount: float = 0.5
 
     def __len__(self) -> int:
         return len(self.letters)
@@ -66,7 +67,7 @@ class Sample:
     def marginal(self) -> Histograms:
         """The histogram of responses of each cell."""
         counts, occupied = _count_ranks(self.words)
-        return Histograms(counts, occupied, self.alphabet)
+        return Histograms(counts, occupied, self.alphabet, self.pseudocount)
 
     @cached_property
     def as_recorded(self) -> np.ndarray:
@@ -81,15 +82,41 @@ class Sample:
         """Return those histograms, and the response that each of their counts belongs to."""
         counts, words, occupied = _count_by_stimulus(self.words, self.sizes, orders)
         alphabet = np.repeat(self.alphabet, len(orders) * len(self.sizes))
-        return Histograms(counts, occupied, alphabet), words
+        return Histograms(counts, occupied, alphabet, self.pseudocount), words
 
     def noise_entropy(
         self, entropy: Callable[[Histograms], np.ndarray], orders: np.ndarray
     ) -> np.ndarray:
         """Return H(R|S) for each (cell, order), by an estimator of entropy."""
+        return np.hstack([self.average(entropy(part)) for part in self.conditionals(orders)])
+
+    def conditionals(self, orders: np.ndarray) -> Iterator[Histograms]:
+        """Yield the conditional histograms, for as many orders at a time as fit in memory."""
         bins = len(self) * np.minimum(self.sizes, self.marginal.occupied.max()).sum()
-        parts = blocks(len(orders), _BINS_AT_ONCE // bins)
-        return np.hstack([self.average(entropy(self.conditional(orders[part]))) for part in parts])
+        for part in blocks(len(orders), _BINS_AT_ONCE // bins):
+            yield self.conditional(orders[part])
+
+    def joints(self, orders: np.ndarray) -> Iterator[Histograms]:
+        """Yield the same, with the stimuli of each (cell, order) joined into one row."""
+        stimuli = len(self.sizes)
+        for rows in self.conditionals(orders):
+            occupied = rows.occupied.reshape(-1, stimuli).sum(axis=1)
+            yield replace(rows, occupied=occupied, alphabet=rows.alphabet[::stimuli] * stimuli)
+
+    def table(self, kept: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Return the first cell's counts (stimulus, response), on some of the trials."""
+        levels = self.marginal.occupied[0]
+        pairs = (self.stimulus * levels + self.words[0])[kept]
+        return np.bincount(pairs, minlength=len(self.sizes) * levels).reshape(-1, levels)
+
+    def resampled(self, generator: np.random.Generator) -> np.ndarray:
+        """Draw trials with replacement, within each stimulus."""
+        first = np.cumsum(self.sizes) - self.sizes
+        return first[self.stimulus] + generator.integers(self.sizes[self.stimulus])
+
+    def cell(self, index: int) -> "Sample":
+        """Keep one cell."""
+        return replace(self, letters=self.letters[[index]], alphabet=self.alphabet[[index]])
 
     def within_stimulus_orders(self, generator: np.random.Generator, count: int) -> np.ndarray:
         """Draw orders of the trials that leave each trial with its own stimulus."""

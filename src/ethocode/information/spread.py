@@ -46,6 +46,7 @@ def variance_slope(sample: Sample) -> np.ndarray:
     return np.maximum(ratio, 0) / sample.trials + unseen_error
 
 
-def chi_square_variance(sample: Sample) -> np.ndarray:
-    """Return the variance at I = 0 of estimators built on observed frequencies."""
-    return (len(sample.sizes) - 1) * (sample.marginal.occupied - 1) / (2 * sample.trials**2)
+def delta_spread(sample: Sample) -> Spread:
+    """Return the delta method's variance, with the chi-square term that remains at I = 0."""
+    degrees = (len(sample.sizes) - 1) * (sample.marginal.occupied - 1)
+    return Spread(degrees / (2 * sample.trials**2), variance_slope(sample))

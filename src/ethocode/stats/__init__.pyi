@@ -3,6 +3,8 @@ from .batch import labelled as labelled
 from .estimate import Estimate as Estimate
 from .estimate import Values as Values
 from .estimate import rounded_together as rounded_together
+from .intervals import about_value as about_value
+from .intervals import jackknife as jackknife
 from .intervals import jackknife_variance as jackknife_variance
 from .intervals import mean_estimate as mean_estimate
 from .intervals import normal_quantile as normal_quantile
@@ -19,5 +21,7 @@ from .permutation import max_statistic_p as max_statistic_p
 from .permutation import monte_carlo_p as monte_carlo_p
 from .permutation import seeds as seeds
 from .permutation import trial_orders as trial_orders
+from .proportions import proportion as proportion
+from .sums import class_sums as class_sums
 from .trials import Labels as Labels
 from .trials import trials_first as trials_first

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from ethocode.checks import InputError
-from ethocode.stats.estimate import Values
+from ethocode.stats.estimate import Estimate, Values
 
 _LABELLED = (xr.DataArray, pd.Series, pd.DataFrame)
 
@@ -47,12 +47,22 @@ class Batch:
         """The number of results."""
         return math.prod(self.sizes.values())
 
-    def label(self, flat: np.ndarray) -> Values:
-        """Give one value for each result its labels; a lone result becomes a float."""
-        if not self.sizes:
+    def label(self, flat: np.ndarray, **inner: Any) -> Values:
+        """Give the results their labels; a lone number becomes a float.
+
+        `inner` names the further axes of `flat`, with their coordinates.
+        """
+        if not self.sizes and not inner:
             return float(flat[0])
-        values = flat.reshape(tuple(self.sizes.values()))
-        return xr.DataArray(values, dims=tuple(self.sizes), coords=self.coords)
+        values = flat.reshape((*self.sizes.values(), *flat.shape[1:]))
+        return xr.DataArray(values, dims=(*self.sizes, *inner), coords={**self.coords, **inner})
+
+    def estimate(
+        self, ends: np.ndarray, inner: dict[str, Any] | None = None, **words: Any
+    ) -> Estimate:
+        """Make an Estimate from (result, 3, ...): each value, and the ends of its interval."""
+        value, low, high = (self.label(ends[:, k], **(inner or {})) for k in range(3))
+        return Estimate(value=value, low=low, high=high, **words)
 
     def notes(self, doubts: dict[str, np.ndarray]) -> tuple[str, ...]:
         """Turn doubts, each with a flag for every result, into notes that count them."""

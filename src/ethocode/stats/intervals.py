@@ -10,7 +10,6 @@ import xarray as xr
 from ethocode.checks import InputError
 from ethocode.stats.batch import Batch
 from ethocode.stats.estimate import Estimate, Values
-from ethocode.stats.parallel import blocks
 
 _STRETCHES = 20
 
@@ -45,7 +44,8 @@ def jackknife_variance(left_out: np.ndarray) -> np.ndarray:
 
 def stretches(length: int) -> list[slice]:
     """Cut a series into the stretches that a block jackknife leaves out."""
-    return blocks(length, -(-length // _STRETCHES))
+    count = min(length, _STRETCHES)
+    return [slice(length * k // count, length * (k + 1) // count) for k in range(count)]
 
 
 def positive_estimate(
@@ -84,3 +84,27 @@ def mean_estimate(estimates: Estimate | xr.Dataset) -> Estimate:
     value, low, high = (batch.label(ends) for ends in (mean, mean - margin, mean + margin))
     unit, level = estimates.unit, estimates.level
     return Estimate(value=value, low=low, high=high, unit=unit, method="mean", level=level)
+
+
+def about_value(
+    value: np.ndarray, draws: np.ndarray, level: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a bootstrap interval: the quantiles of `draws` (last axis), moved onto `value`.
+
+    Resampling repeats an estimator's bias, so only the shape of the draws is used.
+    """
+    normal_quantile(level)
+    low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=-1)
+    shift = value - draws.mean(axis=-1)
+    return low + shift, high + shift
+
+
+def jackknife(whole: np.ndarray, left_out: np.ndarray, level: float) -> np.ndarray:
+    """Return the value without its first-order bias, and the ends of its interval, stacked.
+
+    `left_out` has the statistic with each part of the data left out, on its last axis.
+    """
+    parts = left_out.shape[-1]
+    value = whole - (parts - 1) * (left_out.mean(axis=-1) - whole)
+    margin = student_quantile(level, parts - 1) * np.sqrt(jackknife_variance(left_out))
+    return np.stack([value, value - margin, value + margin])

@@ -79,6 +79,7 @@ class NullSummary:
         varies = spread > _TIE
         scores /= np.where(varies, spread, 1)[:, None]
         scores[~varies] = -np.inf
+        scores[np.isnan(observed), 0] = np.nan
         rank = min(int(0.95 * (null.shape[1] + 1)), null.shape[1]) - 1
         high = np.partition(null, rank, axis=1)[:, rank].copy()
         maxima = scores[:, 1:].max(axis=0)
