@@ -1,9 +1,10 @@
 """Time ethocode beside the fastest peers: `uv run --group peers benchmarks/speed.py [JOB...]`."""
 
-from timing import race, run  # isort: skip
+from timing import race, run, seconds  # isort: skip
 
 import subprocess
 import sys
+import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ import ethocode as ec
 from ethocode.dynamics.smaps import THETAS
 
 
-def information():
+def information(method="auto"):
     from frites.dataset import DatasetEphy
     from frites.workflow import WfMi
 
@@ -27,15 +28,59 @@ def information():
         workflow = WfMi("cd", "ffx", verbose=False)
         return workflow.fit(data, n_perm=200, mcp="maxstat", n_jobs=1, random_state=0)
 
-    ec.information.mutual_information(stimulus, counts[:, :2], permutations=200)
-    ours = partial(ec.information.mutual_information, stimulus, counts, permutations=200)
+    ec.information.mutual_information(stimulus, counts[:, :2], None, method, 200)
+    ours = partial(ec.information.mutual_information, stimulus, counts, None, method, 200)
     race(
-        "Information, 200 units x 50 bins x 800 trials, 200 permutations",
+        f"Information ({method}), 200 units x 50 bins x 800 trials, 200 permutations",
         ours,
         "frites",
         frites,
         20,
     )
+
+
+def copula():
+    information("copula")
+
+
+def nsb():
+    import scipy.stats
+
+    generator = np.random.default_rng(0)
+    counts = generator.multinomial(500, generator.dirichlet(np.full(256, 0.3), 1000))
+    ours = partial(ec.information.entropy, counts, method="nsb")
+    job = "NSB mean, SD and interval of 1,000 histograms of 256 bins"
+    race(job, ours, "SciPy's plug-in", lambda: [scipy.stats.entropy(row) for row in counts], 2)
+
+
+def ksg():
+    from sklearn.feature_selection import mutual_info_regression
+
+    x, noise = np.random.default_rng(0).normal(size=(2, 100_000))
+    y = 0.6 * x + 0.8 * noise
+    peer = partial(mutual_info_regression, x[:, None], y, n_neighbors=4, random_state=0)
+    ours, theirs = race(
+        "KSG, n = 100,000",
+        partial(ec.information.continuous_information, x, y),
+        "scikit-learn",
+        peer,
+        4,
+    )
+    print(f"Nats: ours {ours.value * np.log(2):.5f}, scikit-learn {theirs[0]:.5f}")
+
+
+def context_trees():
+    for length in (10**5, 10**6, 10**7):
+        spikes = ec.information.simulate.MarkovSource([0.3, 0.1]).sample(length)
+        job = partial(ec.information.entropy_rate, spikes)
+        taken = seconds(job)[0]
+        tracemalloc.start()
+        job()
+        print(
+            f"Context tree, {length:,} bins: {taken:.3g} s, "
+            f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB"
+        )
+        tracemalloc.stop()
 
 
 def align():
@@ -83,4 +128,4 @@ def smap():
 
 
 if __name__ == "__main__":
-    run([information, align, smap])
+    run([information, copula, nsb, ksg, context_trees, align, smap])

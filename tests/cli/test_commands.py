@@ -10,6 +10,8 @@ import xarray as xr
 import ethocode as ec
 from ethocode.analyses.tree import described
 from ethocode.cli import main
+from ethocode.information.methods import METHODS
+from ethocode.report.estimators import DESCRIPTIONS
 
 HOSTILE = ["<b>x</b>", "$x_^$", "=1+1"]
 
@@ -55,6 +57,40 @@ def test_information_from_tables_to_the_three_outputs(capsys):
     assert not re.search(r'(src|href)="(?!data:)', page)
     inputs = described(ec.io.load_results("out/results.nc"), "inputs")
     assert inputs[0]["sha256"] == hashlib.sha256(Path("spikes.csv").read_bytes()).hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("options", "source"),
+    [
+        ("--word time --letters 2", "<b>x</b>"),
+        ("--word units --levels 3 --method plugin", "population"),
+    ],
+)
+def test_information_in_words(options, source):
+    assert run(f"{NEURONS} {options} --permutations 19 --out out") == 0
+    assert summary().set_index("source").value[source] == pytest.approx(np.log2(3), abs=0.15)
+    assert {"levels", "trials", "window_end"} <= set(ec.io.load_results("out/results.nc")["sweeps"])
+
+
+def test_every_estimator_has_its_words_for_a_methods_paragraph():
+    assert set(DESCRIPTIONS) == set(METHODS)
+
+
+def test_rate_reads_an_array_and_spike_times_alike():
+    neuron = ec.information.simulate.DrivenNeuron()
+    stimulus, spikes = neuron.sample(60, 600)
+    np.save("spikes.npy", spikes)
+    pd.DataFrame({"stimulus": stimulus}).to_csv("stimulus.csv", index=False)
+    repeat, column = np.nonzero(spikes)
+    pd.DataFrame({"time": 7 * repeat + (column + 0.5) / 100}).to_csv("times.csv", index=False)
+    pd.DataFrame({"onset": 7 * np.arange(60)}).to_csv("onsets.csv", index=False)
+    shared = "--bin-width 0.01 --stimulus stimulus.csv"
+    assert run(f"rate spikes.npy {shared} --out a") == 0
+    assert run(f"rate times.csv --trials onsets.csv --window 0 6 {shared} --out b") == 0
+    assert list(summary("a").value) == list(summary("b").value)
+    rates = summary("a").set_index("measure").value
+    assert rates.lower_bound < rates.information_rate < rates.upper_bound
+    assert rates.information_rate == pytest.approx(100 * neuron.information_rate(), rel=0.15)
 
 
 def test_spontaneous_goes_on_past_an_animal_that_cannot_be_analysed(capsys):
@@ -160,6 +196,16 @@ def test_real_neurons_before_and_after_the_stimulus(shared):
     assert before.raw.mean() == pytest.approx(0.16753305538845448)
     assert abs(before.value.mean()) < 0.01
     assert 0.01 < (before.p_value < 0.05).mean() < 0.1
+
+
+def test_real_retina_matches_a_plain_plugin_estimate(shared):
+    counts = ec.io.read_repeats(
+        shared / "data/spikes/salamander_retina/bint_fishmovie32_100.mat", 0.02
+    ).counts
+    assert counts.shape == (297, 160, 953)
+    times = np.tile(np.arange(953), 297)
+    found = ec.information.mutual_information(times, counts[:, 0].values.ravel(), method="plugin")
+    assert found.value == pytest.approx(0.1039532662244692)  # scikit-learn 1.9.1
 
 
 def test_real_spike_table_with_trial_numbers_that_restart(shared):

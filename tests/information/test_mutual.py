@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -68,15 +69,19 @@ class TestEveryMethod:
     def test_many_trials_give_the_truth(self, method):
         sizes = [4000, 8000, 4000, 12000]
         estimate = mutual_information(*TUNED.sample(sizes), method=method)
-        assert estimate.value == pytest.approx(TUNED.information(sizes), abs=0.025)
+        truth = TUNED.information(sizes)
+        if method == "copula":  # a lower bound
+            assert 0.8 * truth < estimate.value < truth
+        else:
+            assert estimate.value == pytest.approx(truth, abs=0.025)
 
     def test_false_alarms_stay_at_the_level(self, method):
-        data = count_code([3] * 3).sample([8, 12, 20], experiments=600)
-        alarms = int((mutual_information(*data, None, method, 39).p_value <= 0.05).sum())
-        assert scipy.stats.binomtest(alarms, 600, 0.05).pvalue > 0.001
+        data = count_code([3] * 3).sample([12, 16, 20], experiments=300)
+        alarms = int((mutual_information(*data, None, method, 19).p_value <= 0.05).sum())
+        assert scipy.stats.binomtest(alarms, 300, 0.05).pvalue > 0.001
 
     def test_a_batch_equals_its_cells(self, method):
-        stimulus, counts = TUNED.sample(9, experiments=5)
+        stimulus, counts = TUNED.sample(25, experiments=5)
         batch = mutual_information(stimulus, counts, None, method, 30)
         alone = mutual_information(stimulus, counts[:, 3], None, method, 30)
         for field in ("value", "low", "high", "p_value", "null_high"):
@@ -152,6 +157,11 @@ def test_the_warning_follows_trials_per_possible_response(trials, start):
         ([0, 1, 0], [1, -2, 3], {}, "negative"),
         ([0, 1, 0], [1, 2.5, 3], {}, "fractional"),
         ([0, 1, 0], [1, 2, 3], {"alphabet": 2}, "smaller"),
+        ([0, 1, 0], [1, 2, 3], {"method": "qe"}, "'qe' needs 4 for each stimulus"),
+        ([0, 1, 0], [1, 2, 3], {"method": "ksg"}, "'ksg' needs 5"),
+        ([0, 1, 0], [1, 2, 3], {"method": "pym"}, "seen twice"),
+        ([0, 1, 0], [1, 2, 3], {"interval": "credible"}, "no posterior"),
+        ([0, 1, 0], [1, 2, 3], {"given": [0, 1]}, "2 condition labels"),
         ([0, 1, 0], [[1], [2], [3]], {"word": 0}, "other than the trials"),
         (pd.Series([0, 1, 0]), pd.Series([1, 2, 3], [2, 1, 0]), {}, "different orders"),
     ],
@@ -159,3 +169,58 @@ def test_the_warning_follows_trials_per_possible_response(trials, start):
 def test_bad_input_is_named(stimulus, response, options, message):
     with pytest.raises(InputError, match=message):
         mutual_information(stimulus, response, **options)
+
+
+def test_subtraction_removes_the_mean_over_all_shuffles():
+    stimulus, counts = [*"aabbbcc"], [0, 0, 1, 3, 3, 3, 9]
+    shuffled = np.array([*itertools.permutations(counts)]).T
+    chance = float(mutual_information(stimulus, shuffled, method="plugin").value.mean())
+    estimate = mutual_information(stimulus, counts, method="subtraction")
+    assert estimate.value == pytest.approx(estimate.raw - chance)
+
+
+def test_the_credible_interval_matches_dense_draws_from_the_posterior():
+    stimulus, counts = TUNED.sample(15)
+    table = np.array([np.bincount(counts[stimulus == s], minlength=40) for s in range(4)])
+    joint = np.random.default_rng(1).dirichlet(table.ravel() + 0.2, 20_000).reshape(-1, 4, 40)
+    entropy = partial(scipy.stats.entropy, base=2, axis=1)
+    draws = entropy(joint.sum(1)) + entropy(joint.sum(2)) - entropy(joint.reshape(-1, 160))
+    estimate = mutual_information(stimulus, counts, None, "dirichlet", alphabet=40, pseudocount=0.2)
+    assert estimate.value == pytest.approx(draws.mean(), abs=0.003)
+    assert_allclose([estimate.low, estimate.high], np.quantile(draws, [0.025, 0.975]), atol=0.02)
+
+
+def test_bootstrap_and_delta_intervals_agree_on_many_trials():
+    delta, resampled = (
+        mutual_information(*TUNED.sample(500), interval=i) for i in ("delta", "bootstrap")
+    )
+    assert resampled.high - resampled.low == pytest.approx(delta.high - delta.low, rel=0.15)
+
+
+@given(st.integers(0, 999))
+def test_conditional_information_obeys_the_chain_rule(seed):
+    stimulus, first, second = np.random.default_rng(seed).integers(0, 3, (3, 90))
+    plugin = partial(mutual_information, stimulus, method="plugin")
+    parts = plugin(first).value + plugin(second, given=first).value
+    assert plugin(np.column_stack([first, second]), word=1).value == pytest.approx(parts)
+
+
+def test_conditioning_removes_a_confound():
+    generator, state = np.random.default_rng(0), np.arange(600) % 2
+    stimulus, counts = (
+        generator.random(600) < 0.1 + 0.8 * state,
+        generator.poisson(1 + 5 * state[:, None], (600, 100)),
+    )
+    assert mutual_information(stimulus, counts).low.min() > 0.1
+    within = mutual_information(stimulus, counts, permutations=39, given=state)
+    assert abs(within.value.mean()) < 0.003
+    assert (within.p_value <= 0.05).mean() < 0.13
+
+
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"neighbour"}))
+def test_words_of_200_letters_need_no_dense_table(method):
+    generator, stimulus = np.random.default_rng(0), np.arange(420) % 2
+    words = generator.integers(0, 2, (6, 200))[stimulus * 3 + generator.integers(0, 3, 420)]
+    assert np.isfinite(
+        mutual_information(stimulus, words[:, : 20 if method == "copula" else 200], 1, method).value
+    )

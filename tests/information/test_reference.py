@@ -6,24 +6,71 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ethocode.information import entropy, mutual_information
-from ethocode.stats import normal_quantile
+from ethocode.information import breakdown, entropy, mutual_information
+from ethocode.information.pitman_yor import pitman_yor_moments
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 
 
-def of_counts(method):
+def of_counts(method, field="value"):
     def compute(case):
         given = REFERENCE["counts"][case]
-        return entropy(given["counts"], method=method, alphabet=given["K"]).value
+        return getattr(entropy(given["counts"], method=method, alphabet=given["K"]), field)
 
     return compute
 
 
-def nsb_sd(case):
-    given = REFERENCE["counts"][case]
-    narrow = entropy(given["counts"], method="nsb", alphabet=given["K"], level=0.01)
-    return (narrow.high - narrow.low) / 2 / normal_quantile(0.01)
+def relevant_bins(case):
+    correction = (of_counts("pt")(case) - of_counts("plugin")(case)) * np.log(2)
+    return round(2 * sum(REFERENCE["counts"][case]["counts"]) * correction + 1, 6)
+
+
+def pitman_yor(case):
+    counts = np.array(REFERENCE["counts"][case]["counts"])
+    profile = np.unique(counts[counts > 0], return_counts=True)
+    mean, variance = pitman_yor_moments(*profile, np.array(5.0), np.array(0.3))
+    return np.array([mean, variance**0.5]) / np.log(2)
+
+
+def three_entropies(case):
+    table = np.array(REFERENCE["tables"][case])
+    return entropy(table.sum(0)).value + entropy(table.sum(1)).value - entropy(table.ravel()).value
+
+
+def trials_of(case):
+    given = REFERENCE["words"][case]
+    return np.array(given["stimulus"]), np.array([[*word] for word in given["words"]], int)
+
+
+def of_words(method, *, letters, noise):
+    """Return H(R) or H(R|S), of whole words or summed over their letters."""
+
+    def compute(case):
+        stimulus, words = trials_of(case)
+        symbols = 2 if letters else 2 ** words.shape[1]
+        responses = words.T if letters else [words @ 2 ** np.arange(words.shape[1])]
+        groups = [stimulus == s for s in np.unique(stimulus)] if noise else [stimulus >= 0]
+        return sum(
+            group.mean() * entropy(np.bincount(r[group]), method=method, alphabet=symbols).value
+            for r in responses
+            for group in groups
+        )
+
+    return compute
+
+
+def from_breakdown(*parts):
+    def compute(case):
+        found = breakdown(*trials_of(case), method="plugin")
+        noise = of_words("plugin", letters=True, noise=True)(case)
+        return noise + sum(getattr(found, part).value for part in parts)
+
+    return compute
+
+
+def mean_shuffle_estimate(case):
+    estimates = [mutual_information(*trials_of(case), 1, "shuffle", rng=k) for k in range(25)]
+    return np.mean([estimate.value for estimate in estimates])
 
 
 def of_table(method):
@@ -40,7 +87,32 @@ OURS = {
     "miller_madow": of_counts("miller-madow"),
     "panzeri_treves": of_counts("pt"),
     "nsb_mean": of_counts("nsb"),
-    "nsb_sd": nsb_sd,
+    "nsb_sd": of_counts("nsb", "sd"),
+    "chao_shen": of_counts("chao-shen"),
+    "james_stein": of_counts("james-stein"),
+    "pseudocount_plugin_beta_0.5": of_counts("pseudocount"),
+    "dirichlet_mean_beta_0.5": of_counts("dirichlet"),
+    "dirichlet_sd_beta_0.5": of_counts("dirichlet", "sd"),
+    "pt_relevant_bins": relevant_bins,
+    "pitman_yor_mean_alpha_5_d_0.3": lambda case: pitman_yor(case)[0],
+    "pitman_yor_sd_alpha_5_d_0.3": lambda case: pitman_yor(case)[1],
+    "mi_james_stein": of_table("james-stein"),
+    "mi_pseudocount_plugin_beta_0.5": of_table("pseudocount"),
+    "mi_nsb_three_entropies": three_entropies,
+    **{
+        f"{name}_{method}": of_words(method, letters=letters, noise=noise)
+        for method in ("plugin", "pt")
+        for name, letters, noise in [
+            ("H_R", False, False),
+            ("H_R_given_S", False, True),
+            ("H_lin", True, False),
+            ("H_ind_R_given_S", True, True),
+        ]
+    },
+    "H_lin_plugin": from_breakdown("linear"),
+    "H_ind_R_plugin": from_breakdown("linear", "signal_similarity"),
+    "chi_plugin": from_breakdown("linear", "signal_similarity", "correlation_independent"),
+    "I_sh_pt_mean_of_200": mean_shuffle_estimate,
     "mi_plugin": of_table("plugin"),
     "mi_miller_madow": of_table("miller-madow"),
     "mi_panzeri_treves": of_table("pt"),
@@ -50,7 +122,7 @@ OURS = {
 
 @pytest.mark.parametrize(
     ("estimator", "case", "value", "unit", "tolerance", "program"),
-    [entry for entry in REFERENCE["values"] if entry[0] in OURS],
+    REFERENCE["values"],
 )
 def test_matches(estimator, case, value, unit, tolerance, program):
     scale = np.log(2) if unit == "nats" else 1

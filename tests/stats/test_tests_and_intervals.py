@@ -59,3 +59,16 @@ def test_parallel_map_keeps_order_and_raises_the_tasks_error():
 def test_an_estimate_prints_as_a_sentence_with_its_notes():
     estimate = stats.Estimate(value=2, low=1, high=3, unit="s", notes=("Too few.",))
     assert str(estimate) == "2.00 s (95% interval 1.00 to 3.00).\nNote: Too few."
+
+
+@pytest.mark.parametrize("successes", [0, 1, 7, 20])
+def test_intervals_for_a_proportion(successes):
+    for method in ("wilson", "exact"):
+        ours = stats.proportion(successes, 20, method=method)
+        assert_allclose(
+            [ours.low, ours.high],
+            scipy.stats.binomtest(successes, 20).proportion_ci(method=method),
+            atol=1e-9,
+        )
+    high = scipy.stats.beta.ppf(0.975, successes + 0.5, 20.5 - successes) if successes < 20 else 1
+    assert stats.proportion(successes, 20, method="jeffreys").high == pytest.approx(high)

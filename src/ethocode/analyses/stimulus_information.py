@@ -1,15 +1,15 @@
 """What each unit's spike count tells about the stimulus, in a window and over time."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import xarray as xr
 
+from ethocode.analyses.assumptions import POPULATION, Coding, only_units, sweeps
 from ethocode.analyses.time_bins import TimeBins, resolution, round_width
 from ethocode.analyses.tree import SIGNIFICANT, Verdict, in_words, measure, result_tree
 from ethocode.checks import InputError, counted, listed, require_whole
-from ethocode.information import mutual_information
 from ethocode.io import Neurons
 from ethocode.spikes import pooled_counts
 from ethocode.spikes.recordings import Window
@@ -23,6 +23,10 @@ def information(
     neurons: Neurons,
     window: Window,
     *,
+    word: str = "none",
+    letters: int = 4,
+    levels: int | None = None,
+    units: Sequence[str] = (),
     method: str = "auto",
     permutations: int = 999,
     span: Window | None = None,
@@ -37,6 +41,11 @@ def information(
     ----------
     window
         Where spikes are counted, in seconds from the onset.
+    word, letters, levels
+        "time" makes each unit's response a word of `letters` bins, and "units" makes one word of
+        all the units. `levels` sorts each count into that many equally frequent levels.
+    units
+        The units to analyse; all by default.
     method, permutations
         As for `mutual_information`.
     span, bin_width, step
@@ -45,76 +54,81 @@ def information(
         The units whose rasters to keep; by default the three most informative.
     """
     require_whole("permutations", permutations, 1, MOST_DRAWS)
+    neurons = _chosen(neurons, units, show)
     recordings, stimuli = neurons.recordings, neurons.stimuli
     if len(stimuli) < 2:
         raise InputError(
             f"Information needs 2 or more stimuli; {neurons.label} has {len(stimuli)}."
         )
-    counts = pooled_counts(recordings, stimuli, window).isel(time=0, drop=True)
+    coding = Coding(stimuli, window, word, letters, levels, method, seed)
+    counts = coding.counts(recordings)
     if not (counts > 0).any():
         raise InputError(
             f"The window {window[0]:g} to {window[1]:g} s is empty: no spike falls in any trial. "
             "Check the window and the time unit."
         )
-    if (unknown := set(show) - set(counts.unit.values)) or len(show) > _MOST_EXAMPLES:
-        raise InputError(
-            f"Cannot show {listed(unknown or show)}; choose up to {_MOST_EXAMPLES} of the units "
-            f"{listed(counts.unit.values)}."
-        )
     bins = TimeBins.around(window, recordings, span, bin_width, step)
+    in_window = coding.estimate(counts, permutations)
+    # The time course is always of single counts, so that it can be drawn under a raster.
     sliding = pooled_counts(recordings, stimuli, bins.span, bins.width, bins.step)
-    in_window, over_time = (
-        mutual_information(counts.stimulus, c, method=method, permutations=permutations, rng=seed)
-        for c in (counts, sliding)
-    )
+    over_time = replace(coding, word="none").estimate(sliding, permutations)
 
-    units = (
-        measure(in_window)
-        .assign(trials=counts.count("trial", keep_attrs=False))
-        .rename(unit="source")
-    )
-    ranked = units.source.values[np.argsort(-units.value.values, kind="stable")]
+    responses = coding.responses(counts)
+    recorded = responses.notnull().all(responses.dims[2:]).sum("trial", keep_attrs=False)
+    found = measure(in_window).assign(trials=recorded).rename(unit="source")
+    strength = over_time.value.mean("time") if word == "units" else in_window.value
+    ranked = strength.unit.values[np.argsort(-strength.values, kind="stable")]
     nodes = {
-        "mutual_information": units,
+        "mutual_information": found,
         "over_time": over_time.to_dataset().rename(unit="source"),
         "examples": _examples(neurons, list(show or ranked[:_EXAMPLES]), bins),
+        **sweeps(recordings, coding),
     }
-    if int(units.value.count()) > 1:
+    if int(found.value.count()) > 1:
         nodes["mean_information"] = measure({"all units": mean_estimate(in_window)})
+    if len(ranked) > 1:
         nodes["mean_over_time"] = mean_estimate(over_time).to_dataset()
+    notes = [*neurons.notes, *counts.attrs["notes"], *in_window.notes]
+    if word == "units" and len(recordings) > 1:
+        notes.append(
+            "The units come from separate files, and their trials were matched by repeat number. "
+            "Unless they were recorded together, the word lacks their true correlations."
+        )
     settings = {
         "stimulus": neurons.label,
-        "stimuli": stimuli,
-        "window": window,
+        **asdict(coding),
         "method": in_window.method,
+        "count_method": over_time.method,
         "permutations": permutations,
         "span": bins.span,
         "bin_width": bins.width,
         "step": bins.step,
-        "seed": seed,
     }
     return result_tree(
         "information",
         nodes,
         settings=settings,
         verdicts=_verdicts(nodes, neurons.label, window, permutations),
-        notes=[
-            *neurons.notes,
-            *counts.attrs["notes"],
-            *in_window.notes,
-        ],
+        notes=notes,
         sources=neurons.sources,
     )
 
 
+def _chosen(neurons: Neurons, units: Sequence[str], show: Sequence[str]) -> Neurons:
+    names = [unit for recording in neurons.recordings for unit in recording.spikes]
+    if unknown := set(units) - set(names):
+        raise InputError(f"There is no unit {listed(unknown)}; choose from {listed(names)}.")
+    if (unknown := set(show) - set(units or names)) or len(show) > _MOST_EXAMPLES:
+        raise InputError(
+            f"Cannot show {listed(unknown or show)}; choose up to {_MOST_EXAMPLES} of the units "
+            f"{listed(units or names)}."
+        )
+    return replace(neurons, recordings=tuple(only_units(neurons.recordings, units or names)))
+
+
 def _examples(neurons: Neurons, units: list[str], bins: TimeBins) -> xr.Dataset:
     """Return the rasters and the peri-stimulus time histograms of a few units."""
-    recordings = [
-        replace(recording, spikes={unit: recording.spikes[unit]})
-        for unit in units
-        for recording in neurons.recordings
-        if unit in recording.spikes
-    ]
+    recordings = [one for unit in units for one in only_units(neurons.recordings, [unit])]
     length, grain = bins.span[1] - bins.span[0], resolution(recordings)
     fine, coarse = (
         pooled_counts(recordings, neurons.stimuli, bins.span, round_width(length / number, grain))
@@ -144,8 +158,9 @@ def _verdicts(
     certain, alone = (int((units[p] <= SIGNIFICANT).sum()) for p in ("p_corrected", "p_value"))
     if total == 1:
         finding = "carries" if certain else "shows no evidence of"
+        name = "The population" if best.source == POPULATION else f"Unit {best.source.item()}"
         texts = [
-            f"Unit {best.source.item()} {finding} information about {label} {when}: "
+            f"{name} {finding} information about {label} {when}: "
             f"{in_words(best)}, p = {best.p_value.item():.2g}."
         ]
     else:
@@ -180,6 +195,6 @@ def _timing(course: xr.Dataset) -> str:
         return "No time bin of any unit passes the test corrected for all units and bins."
     peak = float(course.value.mean("source").idxmax("time"))
     return (
-        f"Over time, information first shows in the bin centred on {times[0]:g} s (corrected for "
-        f"all units and bins), and is highest at {peak:g} s."
+        f"Over time, information in single counts first shows in the bin centred on {times[0]:g} s "
+        f"(corrected for all units and bins), and is highest at {peak:g} s."
     )

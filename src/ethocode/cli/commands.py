@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -33,6 +33,10 @@ def information(
     stimulus: str,
     window: Span,
     trials: Path | None = None,
+    word: Literal["none", "time", "units"] = "none",
+    letters: int = 4,
+    levels: int | None = None,
+    unit: Texts = (),
     method: str = "auto",
     permutations: int = 999,
     span: Span | None = None,
@@ -54,8 +58,16 @@ def information(
         The start and end of the count, in seconds from the onset.
     trials
         For a spike table: a table with each trial's stimulus, and its onset or its number.
+    word
+        Make the response a word: of each unit's time bins, or of all the units' counts.
+    letters
+        How many bins a word over time has.
+    levels
+        Sort each count into this many equally frequent levels.
+    unit
+        A unit to analyse; repeat it for more. By default all.
     method
-        auto, neighbour, nsb, pt, miller-madow or plugin.
+        The estimator, such as nsb, pt, qe, shuffle or plugin.
     permutations
         How often to shuffle the labels for the test.
     span
@@ -75,6 +87,10 @@ def information(
                 data, stimulus, trials=trials, columns=ec.io.Columns(**asdict(columns))
             ),
             window,
+            word=word,
+            letters=letters,
+            levels=levels,
+            units=unit,
             method=method,
             permutations=permutations,
             span=span,
@@ -84,6 +100,57 @@ def information(
             seed=run.seed,
         ),
     )
+
+
+def rate(
+    data: Path,
+    /,
+    *,
+    bin_width: float,
+    variable: str | None = None,
+    trials: Path | None = None,
+    window: Span | None = None,
+    stimulus: Path | None = None,
+    stimulus_column: str | None = None,
+    max_length: int = 10,
+    max_frequency: float | None = None,
+    columns: SpikeColumns = _COLUMNS,
+    run: Run = _RUN,
+) -> None:
+    """Estimate each neuron's information rate from repeats of one long stimulus.
+
+    Parameters
+    ----------
+    data
+        An array of counts, repeat x unit x time (.mat, .npy or .npz), or a table of spike times.
+    bin_width
+        In seconds: that of the array, or the one to count spike times in.
+    variable
+        The array's name, where the file holds several.
+    trials
+        For a spike table: a table with the onset of each repeat.
+    window
+        For a spike table: the start and end of a repeat, in seconds from its onset.
+    stimulus
+        The stimulus, one value a bin, as an array or a table. It adds the lower bound.
+    stimulus_column
+        Its column or variable.
+    max_length
+        The longest word and the longest context, in bins.
+    max_frequency
+        Where the bounds stop, in Hz: the stimulus's bandwidth.
+    """
+
+    def analyse() -> "DataTree":
+        table = ec.io.Columns(**asdict(columns))
+        repeats = ec.io.read_repeats(
+            data, bin_width, variable=variable, trials=trials, window=window, columns=table
+        )
+        if stimulus is not None:
+            repeats = repeats.with_stimulus(stimulus, stimulus_column, decimal=columns.decimal)
+        return ec.analyses.rate(repeats, max_length=max_length, max_frequency=max_frequency)
+
+    execute("rate", run, analyse)
 
 
 def spontaneous(
@@ -193,4 +260,4 @@ def _saliences(given: tuple[str, ...], cues: list[str], usual: float) -> float |
     return dict.fromkeys(cues, usual) | values if values else usual
 
 
-ALL: tuple[Callable[..., None], ...] = (demo, information, spontaneous, learn)
+ALL: tuple[Callable[..., None], ...] = (demo, information, rate, spontaneous, learn)

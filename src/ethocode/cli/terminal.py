@@ -4,6 +4,7 @@ import io
 import sys
 from pathlib import Path
 
+import pandas as pd
 import xarray as xr
 from rich import box
 from rich.console import Console
@@ -27,8 +28,9 @@ def show(tree: xr.DataTree, folder: Path) -> None:
     caption = None
     if len(rows) > _MOST_ROWS:
         caption = f"The highest of each measure; all {len(rows):,} rows are in summary.csv."
-        ranked = rows.sort_values(["measure", "value"], ascending=False)
-        rows = ranked.groupby("measure").head(_TOP_ROWS)
+        measures = rows.groupby("measure", sort=False)
+        top = max(min(_TOP_ROWS, _MOST_ROWS // len(measures)), 1)
+        rows = pd.concat(part.nlargest(top, "value") for _, part in measures)
     shown = readable(rows)
     if shown["measure"].nunique() == 1:
         shown = shown.rename(columns={"value": shown.pop("measure").iloc[0]})

@@ -1,5 +1,7 @@
 """Posterior moments of entropy under Dirichlet priors and their NSB mixture, in nats."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import digamma, gammaln, zeta
 
@@ -45,7 +47,7 @@ def bin_terms(mass: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def dirichlet_moments(
-    first: np.ndarray, second: np.ndarray, whole: np.ndarray, row: np.ndarray | slice = slice(None)
+    first: np.ndarray, second: np.ndarray, whole: np.ndarray, row: Any = ...
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the mean and variance of entropy, from sums over bins and the total weight.
 

@@ -96,7 +96,7 @@ def coherence_lower_bound(
         explained = np.abs(spectra.sums(response * signal.conj())) ** 2
         return explained, signal_power * spectra.sums(np.abs(response) ** 2) - explained
 
-    note = "This is a lower bound only if the stimulus is Gaussian; the interval is for the bound."
+    note = "The lower bound holds only if the stimulus is Gaussian; the interval is for the bound."
     return _bound(odds, cells, batch, spectra, "coherence lower bound", note, level)
 
 
@@ -123,7 +123,7 @@ def coherence_upper_bound(
         return spectra.sums(np.abs(mean) ** 2) - noise / repeats, noise
 
     note = (
-        "This is an upper bound only if the noise is additive and Gaussian, which sparse spikes "
+        "The upper bound holds only if the noise is additive and Gaussian, which sparse spikes "
         "are not; the interval is for the bound."
     )
     return _bound(odds, cells, batch, spectra, "coherence upper bound", note, level)

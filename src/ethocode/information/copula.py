@@ -19,15 +19,25 @@ def normal_scores(values: np.ndarray, seed: np.random.SeedSequence) -> np.ndarra
 
     Ties are broken at random. Breaking them by position would turn trial order into information.
     """
-    trials, generator = values.shape[-1], np.random.default_rng(seed)
-    quantiles = ndtri(np.arange(1, trials + 1) / (trials + 1))
+    trials, shuffle = values.shape[-1], tie_breakers(values, seed)
+    # Any sort will do: it sees only the shuffled values, so it cannot favour a trial.
+    order = np.take_along_axis(shuffle, np.argsort(np.take_along_axis(values, shuffle, -1)), -1)
     scores = np.empty(values.shape)
-    for letter in range(values.shape[-2]):
-        shuffle = generator.permutation(trials)
-        # Any sort will do: it sees only the shuffled values, so it cannot favour a trial.
-        order = shuffle[np.argsort(values[..., letter, :][..., shuffle])]
-        np.put_along_axis(scores[..., letter, :], order, quantiles, axis=-1)
+    np.put_along_axis(scores, order, ndtri(np.arange(1, trials + 1) / (trials + 1)), axis=-1)
     return scores
+
+
+def tie_breakers(values: np.ndarray, seed: np.random.SeedSequence) -> np.ndarray:
+    """Return a random order of the trials for each row of (..., letter, trial).
+
+    A row's order follows from its own values. So it is the same in any batch, and yet cells do
+    not share their luck, which would not average out over a population.
+    """
+    (letters, trials), generator = values.shape[-2:], np.random.default_rng(seed)
+    outer, inner = generator.permutation(trials), generator.permutation(trials)
+    turn = (values[..., 1:] > values[..., :-1]) @ generator.integers(trials, size=trials - 1)
+    turn += generator.integers(trials, size=letters)
+    return np.tile(outer, 2)[inner + turn[..., None] % trials]
 
 
 def copula_information(sample: Sample, orders: np.ndarray) -> np.ndarray:

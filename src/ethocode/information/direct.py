@@ -14,6 +14,8 @@ from ethocode.information.sample import Sample, rank_words
 from ethocode.stats import Estimate, Values, jackknife, parallel_map, stretches
 
 _SHORTEST_FIT = 2
+# Words are too long once this share of them is seen only once among the repeats.
+_MOST_SINGLETONS = 0.06
 _METHODS = {
     name: ESTIMATORS[name] for name in ("nsb", "qe", "pt", "chao-shen", "miller-madow", "plugin")
 }
@@ -60,9 +62,10 @@ def direct_rate(
     """Estimate the information rate from repeats of one long stimulus.
 
     The rate is the entropy of all words of L bins, less their entropy across repeats at a fixed
-    time, extrapolated in 1 / L. Words grow until halving the repeats changes the estimate by
-    more than its sampling error. The interval is a jackknife over stretches of the stimulus,
-    widened by that change. Drift across repeats counts as noise.
+    time, extrapolated in 1 / L. Words grow until 6% are seen only once, or halving the
+    repeats changes the estimate by more than its interval. The interval is a jackknife over
+    stretches of the stimulus, widened by that change.
+    Drift across repeats counts as noise.
 
     Parameters
     ----------
@@ -91,7 +94,7 @@ def direct_rate(
     results = parallel_map(estimate, range(len(cells)), label="Direct method")
     found = {key: np.array([result[key] for result in results]) for key in results[0]}
     doubts = {
-        "Too few repeats: halving them changes even the shortest words' estimate, so some bias "
+        "Too few repeats: even the shortest words are undersampled, so some bias "
         "remains and the interval may miss the truth.": found["undersampled"],
         "Few repeats or long memory: the rate still changes with word length at the longest words "
         "used, so the interval may miss the true rate.": found["curved"],
@@ -135,8 +138,14 @@ def _one_cell(
     fresh = None if other is None else _word_samples(other, max_length, base)
     rates: list[np.ndarray] = []
     for length, sample in enumerate(_word_samples(counts, max_length, base), 1):
+        across = sample.conditional(sample.as_recorded)
+        sparse = (across.counts == 1).sum() > _MOST_SINGLETONS * sample.trials
+        if sparse and length > _SHORTEST_FIT:
+            break
+        undersampled = sparse
         total = _pooled_entropies(next(fresh) if fresh else sample, estimator)
-        noise, halved = _noise_entropies(sample, estimator)
+        noise = _means_without_stretches(estimator.point(across))
+        halved = _means_without_stretches(_entropies_of_halves(sample, estimator))
         rate = np.array([total, noise, total - noise, noise - halved])
         rates.append(rate * BITS_PER_NAT / (length * bin_width))
         value, low, _, drift = *ends(_extrapolated(rates)[2]), _extrapolated(rates)[3, 0]
@@ -152,6 +161,9 @@ def _one_cell(
     )
     firing = _means_without_stretches(counts[:, : len(sample.sizes)].mean(axis=0)) / bin_width
     firing = np.where(firing > 0, firing, np.nan)
+    # Only the spread of the ratio is used: one burst can hold most of a sparse cell's spikes,
+    # and then the jackknife's correction of a ratio runs wild.
+    per_spike = ends(information / firing)
     by_length = np.full((3, max_length), np.nan)
     for column, rate in enumerate(rates):
         by_length[:, column] = ends(rate[2]) + abs(rate[3, 0]) * np.array([0, -1, 1])
@@ -159,23 +171,21 @@ def _one_cell(
         "information": ends(information) + allowance,
         "total_entropy": ends(total_rate),
         "noise_entropy": ends(noise_rate) + allowance,
-        "per_spike": ends(information / firing) + allowance / firing[0],
+        "per_spike": per_spike - per_spike[0] + (ends(information)[0] + allowance) / firing[0],
         "by_length": by_length,
         "longest": np.array(len(rates)),
-        "undersampled": np.array(abs(drifts[0]) > margin + 1e-9),
+        "undersampled": np.array(undersampled or abs(drifts[0]) > margin + 1e-9),
         "curved": np.array(abs(shorter - information[0]) > margin + 1e-9),
     }
 
 
-def _noise_entropies(sample: Sample, estimator: EntropyEstimator) -> list[np.ndarray]:
-    """Return the entropy across all the repeats, and across half of them."""
+def _entropies_of_halves(sample: Sample, estimator: EntropyEstimator) -> np.ndarray:
+    """Return each time's entropy across half of the repeats."""
     repeats, starts = sample.sizes[0], len(sample.sizes)
     alternate = np.argsort(np.arange(repeats) % 2, kind="stable")
     order = (np.arange(starts)[:, None] * repeats + alternate).reshape(1, -1)
     halves = replace(sample, sizes=np.tile([(repeats + 1) // 2, repeats // 2], starts))
-    whole = estimator.point(sample.conditional(sample.as_recorded))
-    halved = estimator.point(halves.conditional(order)).reshape(-1, 2).mean(axis=1)
-    return [_means_without_stretches(entropies) for entropies in (whole, halved)]
+    return estimator.point(halves.conditional(order)).reshape(-1, 2).mean(axis=1)
 
 
 def _word_samples(counts: np.ndarray, max_length: int, base: float) -> Iterator[Sample]:

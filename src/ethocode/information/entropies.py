@@ -34,8 +34,8 @@ from ethocode.stats import (
 
 BITS_PER_NAT = 1 / np.log(2)
 BIASED = (
-    "This method is biased on these data by enough that its interval may miss the truth; use the "
-    "default."
+    "This method seems biased on these data, by enough that its interval may miss the truth; "
+    "compare it with the method pt."
 )
 
 Posterior = Callable[[Histograms], tuple[np.ndarray, np.ndarray]]
@@ -72,7 +72,12 @@ class Entropy(Estimate):
 
 
 def _bayesian(posterior: Posterior) -> EntropyEstimator:
-    return EntropyEstimator(lambda histograms: posterior(histograms)[0], posterior)
+    def once_each(histograms: Histograms) -> tuple[np.ndarray, np.ndarray]:
+        distinct, position = histograms.distinct()
+        mean, variance = posterior(distinct)
+        return mean[position], variance[position]
+
+    return EntropyEstimator(lambda histograms: once_each(histograms)[0], once_each)
 
 
 ESTIMATORS = {

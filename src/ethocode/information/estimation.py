@@ -78,7 +78,9 @@ def estimate_block(job: Job, block: Block) -> tuple[dict[str, np.ndarray], np.nd
     else:
         numbers["trials_per_response"] = np.min(fewest, axis=0)
         nats["raw"] = information(METHODS["plugin"])[:, 0]
-        nats["_first_order"] = value if job.method.unbiased else information(METHODS["pt"])[:, 0]
+        nats["_first_order"] = (
+            value if job.method.bias == "none" else information(METHODS["pt"])[:, 0]
+        )
     maxima, trials = np.empty(0), len(block.trials)
     if job.permutations:
         most_orders = _ORDERS_AT_ONCE // trials

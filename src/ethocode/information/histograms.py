@@ -64,9 +64,27 @@ class Histograms:
         """Repeat one value for each row, once for each of its occupied bins."""
         return np.repeat(per_row, self.occupied)
 
+    def distinct(self) -> tuple["Histograms", np.ndarray]:
+        """Keep one of each set of rows with the same counts; also return where each row went."""
+        keys = np.add.reduceat(_scrambled(self.counts.astype(np.uint64)), self.starts)
+        keys ^= _scrambled(np.ascontiguousarray(self.alphabet).view(np.uint64))
+        _, rows, position = np.unique(keys, return_index=True, return_inverse=True)
+        return self.take(rows), position
+
     def take(self, rows: np.ndarray) -> "Histograms":
         """Select rows by index."""
         occupied = self.occupied[rows]
         shift = np.repeat(self.starts[rows] - (np.cumsum(occupied) - occupied), occupied)
         counts = self.counts[np.arange(len(shift)) + shift]
         return Histograms(counts, occupied, self.alphabet[rows], self.pseudocount)
+
+
+def _scrambled(keys: np.ndarray) -> np.ndarray:
+    """Hash to 64 bits, so that two different sums agree once in 10^19."""
+    for shift, factor in (
+        (30, 0xBF58476D1CE4E5B9),
+        (27, 0x94D049BB133111EB),
+        (31, 0x9E3779B97F4A7C15),
+    ):
+        keys = (keys ^ keys >> np.uint64(shift)) * np.uint64(factor)
+    return keys ^ keys >> np.uint64(32)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.special import digamma, zeta
 
+from ethocode.information.copula import tie_breakers
 from ethocode.information.sample import Sample
 from ethocode.information.spread import Spread
 
@@ -18,7 +19,9 @@ def jittered(values: np.ndarray, seed: np.random.SeedSequence) -> np.ndarray:
     centred = values - np.median(values, axis=-1, keepdims=True)
     centred /= np.maximum(np.abs(centred).max(axis=-1, keepdims=True), np.finfo(float).tiny)
     spread = centred.std(axis=-1, keepdims=True)
-    noise = np.random.default_rng(seed).standard_normal(values.shape[-2:])
+    noise = np.random.default_rng(seed).standard_normal(values.shape[-1])[
+        tie_breakers(values, seed)
+    ]
     return centred / np.where(spread > 0, spread, 1) + _JITTER * noise
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -34,8 +35,9 @@ class Method:
         Letters -> the trials that each stimulus needs.
     counts_only
         Whether it needs a single count, whose values have an order.
-    unbiased
-        Whether its bias is small at any size, so that no other estimate need check it.
+    bias
+        What it does with the plug-in's bias: leaves "none" at any size, has it "corrected" given
+        enough trials, or has it "kept", in whole or in part.
     note
         What every result of it must say.
     """
@@ -46,7 +48,7 @@ class Method:
     prepare: Callable[[np.ndarray, np.random.SeedSequence], np.ndarray] | None = None
     least_trials: Callable[[int], int] = lambda letters: 1
     counts_only: bool = False
-    unbiased: bool = False
+    bias: Literal["none", "corrected", "kept"] = "corrected"
     note: str | None = None
 
 
@@ -84,12 +86,19 @@ def _neighbour_spread(sample: Sample) -> Spread:
 
 
 METHODS = {
-    "neighbour": Method(neighbour_information, _neighbour_spread, counts_only=True, unbiased=True),
+    "neighbour": Method(neighbour_information, _neighbour_spread, counts_only=True, bias="none"),
     **{name: _from_entropy(estimator) for name, estimator in ESTIMATORS.items()},
+    **{name: replace(_from_entropy(ESTIMATORS[name]), bias="kept") for name in ("plugin", "bub")},
     # These three put their prior on the joint table, not on each entropy.
-    "pseudocount": Method(partial(shrinkage.shrunk_information, shrinkage.pseudocount_intensity)),
-    "james-stein": Method(partial(shrinkage.shrunk_information, shrinkage.james_stein_intensity)),
-    "dirichlet": Method(joint_dirichlet.posterior_mean, posterior=joint_dirichlet.posterior_draws),
+    "pseudocount": Method(
+        partial(shrinkage.shrunk_information, shrinkage.pseudocount_intensity), bias="kept"
+    ),
+    "james-stein": Method(
+        partial(shrinkage.shrunk_information, shrinkage.james_stein_intensity), bias="kept"
+    ),
+    "dirichlet": Method(
+        joint_dirichlet.posterior_mean, posterior=joint_dirichlet.posterior_draws, bias="kept"
+    ),
     "subtraction": Method(shuffle_subtraction),
     "shuffle": Method(shuffle_information),
     "copula": Method(

@@ -169,6 +169,9 @@ def _doubts(method: str, fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]
     ratio, width = fields["trials_per_response"], fields["high"] - fields["low"]
     # With many trials the first-order correction is right, so a method far from it is not.
     strays = np.abs(fields["value"] - fields["_first_order"]) > width / 8
+    strays |= (METHODS[method].bias == "kept") & (
+        fields["raw"] - fields["_first_order"] > width / 8
+    )
     return doubts | {
         "Too few trials: a stimulus has fewer trials than 2 times the number of possible "
         "responses, so some bias may remain and the interval may miss the truth. Record more "

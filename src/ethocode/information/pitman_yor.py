@@ -4,8 +4,6 @@ The mixture is flat in the prior's mean entropy h, and weights the tail paramete
 exp(-10 / (1 - gamma)). It includes the Jacobian from (alpha, d) to (h, gamma).
 """
 
-from functools import lru_cache
-
 import numpy as np
 from scipy.special import digamma, gammaln, zeta
 
@@ -20,7 +18,7 @@ def pitman_yor_mixture(histograms: Histograms) -> tuple[np.ndarray, np.ndarray]:
     """Return the posterior mean and variance in nats; NaN where no symbol was seen twice."""
     rows = np.split(histograms.counts, histograms.starts[1:])
     profiles = (np.unique(row, return_counts=True) for row in rows)
-    mean, variance = np.transpose([_mixture(tuple(sizes), tuple(bins)) for sizes, bins in profiles])
+    mean, variance = np.transpose([_mixture(sizes * 1.0, bins * 1.0) for sizes, bins in profiles])
     return mean, variance
 
 
@@ -50,9 +48,7 @@ def pitman_yor_moments(
     return coarse + share * inner, variance
 
 
-@lru_cache(maxsize=2**14)
-def _mixture(distinct: tuple[int, ...], repeats: tuple[int, ...]) -> tuple[float, float]:
-    sizes, bins = np.array(distinct, float), np.array(repeats, float)
+def _mixture(sizes: np.ndarray, bins: np.ndarray) -> tuple[float, float]:
     if sizes.max() == 1:
         return np.nan, np.nan
     # Midpoint grids over ln(alpha) and d close in on the posterior until it fills them.

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ethocode.checks import InputError, listed
-from ethocode.io.files import Source, about, read_bytes
+from ethocode.io.arrays import read_variables
+from ethocode.io.files import Source, about
 from ethocode.io.tables import Table
 from ethocode.spikes import Recording
 
@@ -27,7 +28,7 @@ def is_raster(table: Table) -> bool:
 
 def read_matlab_raster(path: Path, name: str, stimulus: str) -> tuple[Recording, Source]:
     """Read `raster_data`, in which a column is a millisecond, with its labels and its onset."""
-    source, content = read_bytes(path)[1], _load_matlab(path)
+    content, source = read_variables(path)
     with about(path):
         labels = content.get("raster_labels")
         if "raster_data" not in content or not isinstance(labels, dict):
@@ -61,15 +62,6 @@ def read_table_raster(table: Table, name: str, stimulus: str) -> Recording:
             raise InputError("The time columns must be equal bins that follow one another.")
         labels = frame[label].to_numpy(object, na_value=None)
         return _recording(name, frame[list(bins)].to_numpy(), labels, edges[0, 0], width)
-
-
-def _load_matlab(path: Path) -> dict[str, Any]:
-    from pymatreader import read_mat
-
-    try:
-        return read_mat(path, variable_names=["raster_data", "raster_labels", "raster_site_info"])
-    except Exception as error:  # a damaged file can fail in any of the library's layers
-        raise InputError(f"{path} is not a whole MATLAB file: {error}.") from error
 
 
 def _label(value: Any) -> str | None:

@@ -51,7 +51,10 @@ class Columns:
 def read_spike_table(
     table: Table, trial_path: Path | None, stimulus: str, columns: Columns
 ) -> tuple[Recording, list[Source], list[str]]:
-    """Join spikes with their trials, by a shared clock or by trial number."""
+    """Join spikes with their trials, by a shared clock or by trial number.
+
+    With an empty name for the stimulus, every trial is a repeat of the same one.
+    """
     spikes, notes = _spikes(table, stimulus, columns)
     if trial_path is None:
         if "trial" not in spikes:
@@ -59,14 +62,16 @@ def read_spike_table(
                 f"{table.source.path} has no trial column, so it needs a table of trials with "
                 "their onsets and stimuli; give it with --trials."
             )
-        table.column(stimulus)
+        if stimulus:
+            table.column(stimulus)
         trials, sources = spikes[["stimulus", "trial"]].drop_duplicates(), [table.source]
         notes.append(
             "Trials were taken from the spike table, so any trial without a spike is missing, and "
             "every unit counts as recorded on every trial. A trial table (--trials) avoids this."
         )
     else:
-        trial_table = Table.open(trial_path, [stimulus], decimal=columns.decimal)
+        wanted = stimulus or columns.onset_column or columns.trial_column or _ONSET + _TRIAL
+        trial_table = Table.open(trial_path, [wanted], decimal=columns.decimal)
         trials = _trials(trial_table, stimulus, columns, by_number="trial" in spikes)
         sources = [table.source, trial_table.source]
     if "trial" in spikes and "trial" in trials:
@@ -81,7 +86,7 @@ def _spikes(table: Table, stimulus: str, columns: Columns) -> tuple[pd.DataFrame
     roles = {
         "unit": _optional(table, columns.unit_column, _UNIT),
         "trial": _optional(table, columns.trial_column, _TRIAL),
-        "stimulus": table.find(stimulus),
+        "stimulus": stimulus and table.find(stimulus),
     }
     if roles["unit"] is None and set(table.columns) - {time, "", *roles.values()}:
         raise InputError(
@@ -122,7 +127,7 @@ def _trials(table: Table, stimulus: str, columns: Columns, *, by_number: bool) -
             f"It has: {', '.join(table.columns[:12])}."
         )
     trials = _read_roles(
-        table, {"stimulus": table.column(stimulus), "trial": number}, {"onset": onset}
+        table, {"stimulus": stimulus and table.column(stimulus), "trial": number}, {"onset": onset}
     )
     table.require_filled(trials.drop(columns="stimulus"))
     if onset is not None:
@@ -150,7 +155,8 @@ def _read_roles(
     frame = table.read(
         labels=list(filter(None, labels.values())), numbers=list(filter(None, numbers.values()))
     )
-    return pd.DataFrame({role: frame[name] for role, name in (labels | numbers).items() if name})
+    read = pd.DataFrame({role: frame[name] for role, name in (labels | numbers).items() if name})
+    return read.assign(stimulus="repeat") if labels["stimulus"] == "" else read
 
 
 def _by_unit(spikes: pd.DataFrame) -> dict[str, pd.DataFrame]:

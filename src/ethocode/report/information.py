@@ -9,27 +9,31 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ethocode.analyses.tree import SIGNIFICANT, described
+from ethocode.analyses.tree import SIGNIFICANT, described, node_at
 from ethocode.checks import counted
+from ethocode.report.estimators import information_methods
 from ethocode.report.page import Page, Section
-from ethocode.report.style import MAIN, NULL, RAW, SHADE, band, colours, short, zero_line
+from ethocode.report.style import (
+    MAIN,
+    NULL,
+    RAW,
+    SHADE,
+    band,
+    colours,
+    name_ranks,
+    short,
+    zero_line,
+)
 from ethocode.report.summary import readable, summary_table
 from ethocode.stats import blocks
 
 _TIME, _BITS = "Time from onset (s)", "Information (bits)"
-_MOST_NAMED = 24
-# For each method: how a methods paragraph names it, and its references.
-_METHODS = {
-    "neighbour": (
-        "a nearest-neighbour estimator (Ross 2014; k = 1), averaged exactly over all ways to break "
-        "ties, whose mean over relabellings of the trials is zero",
-        ["ross"],
-    ),
-    "plugin": ("the observed frequencies, without correction for bias", []),
-    "miller-madow": ("the Miller-Madow correction (Miller 1955)", ["miller"]),
-    "pt": ("the correction of Panzeri & Treves (1996), with Bayesian bin counting", ["panzeri"]),
-    "nsb": ("NSB entropies (Nemenman et al. 2002), as H(R) - H(R|S)", ["nemenman"]),
-    "shuffle": ("the shuffle estimator (Montemurro et al. 2007)", ["montemurro", "panzeri"]),
+_RESPONSES = {"none": "spike counts", "time": "spike patterns", "units": "units together"}
+_CHOICES = {
+    "bin_width": "Bin width in a word (s)",
+    "window_end": "End of the window (s)",
+    "levels": "Response levels",
+    "trials": "Trials a stimulus",
 }
 
 
@@ -72,33 +76,30 @@ def page(tree: xr.DataTree) -> Page:
                 "the window. Middle: the mean over units, with its 95% interval. "
                 "Right: the share of units with an "
                 "uncorrected p ≤ 0.05; chance gives 5% (dashed).",
-                partial(_population, units, course, tree["mean_over_time"], window),
+                partial(_population, course, tree["mean_over_time"], window),
             )
         )
+    swept = next(iter(tree.children["sweeps"].children.values())).attrs["units_used"]
+    sections.append(
+        Section(
+            "Hidden assumptions",
+            "How the answer moves with choices that are easy to forget, for "
+            f"{counted(swept, 'unit')} chosen without regard to their responses; bands are 95% "
+            "intervals. Information that rises in narrower bins lies in spike timing. A curve that "
+            "has not levelled off with trials means that bias remains.",
+            partial(_sweeps, tree.children["sweeps"]),
+            height=2.7,
+        )
+    )
     rows = summary_table(tree).query("measure == 'mutual_information'")
     table = readable(rows.sort_values("value", ascending=False)).drop(columns="measure")
     sections.append(Section("Every unit", "The same numbers are in summary.csv.", table=table))
     return Page(
-        f"What the spike counts tell about {settings['stimulus']}",
-        f"{counted(units.sizes['source'], 'unit')}, {len(settings['stimuli']):,} stimuli, {trials} "
-        f"trials, counted from {window[0]:g} to {window[1]:g} s",
+        f"What the {_RESPONSES[settings['word']]} tell about {settings['stimulus']}",
+        f"{counted(course.sizes['source'], 'unit')}, {len(settings['stimuli']):,} stimuli, "
+        f"{trials} trials, counted from {window[0]:g} to {window[1]:g} s",
         sections,
-        [_methods(settings)],
-        [*_METHODS[settings["method"]][1], "nichols"],
-    )
-
-
-def _methods(settings: dict[str, Any]) -> str:
-    start, end = settings["window"]
-    return (
-        f"Spikes were counted from {start:g} to {end:g} s relative to onset and, for the time "
-        f"course, in {settings['bin_width'] * 1000:g} ms bins every {settings['step'] * 1000:g} "
-        f"ms. The mutual information between the count and {settings['stimulus']} was estimated "
-        f"with {_METHODS[settings['method']][0]}. Negative estimates were kept. Each unit's 95% "
-        "interval comes from the estimator's variance; the interval of the mean treats units as "
-        f"independent. Significance was tested with {settings['permutations']:,} permutations of "
-        "the stimulus labels, which assumes that trials are exchangeable, and was corrected for "
-        "all units (and bins) by the maximum standardised statistic (Nichols & Holmes 2002)."
+        *information_methods(settings),
     )
 
 
@@ -151,7 +152,7 @@ def _time_course(ax: Axes, course: xr.Dataset) -> None:
 
 def _all_units(units: xr.Dataset, figure: Figure) -> None:
     ax, units = figure.subplots(), units.sortby(-units.value)
-    rank, named = np.arange(1, units.sizes["source"] + 1), units.sizes["source"] <= _MOST_NAMED
+    rank, named = np.arange(1, units.sizes["source"] + 1), name_ranks(ax, units.source.values)
     size, sure = 6 if named else 3.2, (units.p_corrected <= SIGNIFICANT).values
     ax.vlines(rank, units.low, units.high, color=MAIN, alpha=0.45, lw=1.6 if named else 1)
     ax.plot(rank, units.raw, "x", color=RAW, ms=size, label="raw (plug-in)")
@@ -162,18 +163,13 @@ def _all_units(units: xr.Dataset, figure: Figure) -> None:
     if "truth" in units:
         ax.plot(rank + 0.12, units.truth, "<", color="black", ms=size, label="truth")
     zero_line(ax)
-    ax.set(xlabel="Unit, by rank", ylabel=_BITS, xlim=(0.3, rank[-1] + 0.7))
-    if named:
-        labels = [short(name, 16) for name in units.source.values]
-        ax.set_xticks(rank, labels, rotation=90 * (len(rank) * max(map(len, labels)) > 80))
+    ax.set_ylabel(_BITS)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def _population(
-    units: xr.Dataset, course: xr.Dataset, average: Any, window: list[float], figure: Figure
-) -> None:
+def _population(course: xr.Dataset, average: Any, window: list[float], figure: Figure) -> None:
     image, mean, share = figure.subplots(1, 3, width_ratios=[1.25, 1, 1])
-    ranked = course.value.sortby(-units.value)
+    ranked = course.value.sortby(-course.value.sel(time=slice(*window)).sum("time"))
     top = max(float(ranked.quantile(0.995)), 1e-3)
     rank = np.arange(1, len(ranked) + 1)
     mesh = image.pcolormesh(
@@ -192,3 +188,21 @@ def _population(
     share.set(xlabel=_TIME, ylabel="Units with p ≤ 0.05 (%)", ylim=(0, None))
     for ax in (mean, share):
         ax.axvspan(*window, color=SHADE, zorder=-1)
+
+
+def _sweeps(sweeps: xr.DataTree, figure: Figure) -> None:
+    shown = [choice for choice in _CHOICES if choice in sweeps]
+    axes = figure.subplots(1, len(shown), sharey=True, squeeze=False)[0]
+    for ax, choice in zip(axes, shown, strict=True):
+        curve = node_at(sweeps, choice)
+        band(ax, curve[choice], curve, "corrected")
+        ax.plot(curve[choice], curve.value, ".", color=MAIN)
+        ax.plot(curve[choice], curve.raw, ".-", color=RAW, lw=1, label="raw")
+        zero_line(ax)
+        ax.set_xlabel(_CHOICES[choice])
+        if choice != "window_end":
+            ax.set_xscale("log")
+            ax.set_xticks(curve[choice], [f"{x:.3g}" for x in curve[choice].values])
+            ax.minorticks_off()
+    axes[0].set_ylabel(_BITS)
+    axes[-1].legend()

@@ -1,6 +1,18 @@
 """The papers that the methods paragraphs cite."""
 
 REFERENCES = {
+    "archer": "Archer E, Park IM, Pillow JW (2014). Bayesian entropy estimation for countable "
+    "discrete distributions. J Mach Learn Res 15:2833.",
+    "borst": "Borst A, Theunissen FE (1999). Information theory and neural coding. "
+    "Nat Neurosci 2:947.",
+    "chao": "Chao A, Shen TJ (2003). Nonparametric estimation of Shannon's index of diversity when "
+    "there are unseen species in sample. Environ Ecol Stat 10:429.",
+    "hausser": "Hausser J, Strimmer K (2009). Entropy inference and the James-Stein estimator. "
+    "J Mach Learn Res 10:1469.",
+    "ince": "Ince RAA et al. (2017). A statistical framework for neuroimaging data analysis based "
+    "on mutual information estimated via a Gaussian copula. Hum Brain Mapp 38:1541.",
+    "kennel": "Kennel MB, Shlens J, Abarbanel HDI, Chichilnisky EJ (2005). Estimating entropy "
+    "rates with Bayesian confidence intervals. Neural Comput 17:1531.",
     "maye": "Maye A, Hsieh C, Sugihara G, Brembs B (2007). Order in spontaneous behavior. "
     "PLoS ONE 2:e443.",
     "miller": "Miller GA (1955). Note on the bias of information estimates. In: Information "
@@ -11,6 +23,8 @@ REFERENCES = {
     "Adv Neural Inf Process Syst 14.",
     "nichols": "Nichols TE, Holmes AP (2002). Nonparametric permutation tests for functional "
     "neuroimaging: a primer with examples. Hum Brain Mapp 15:1.",
+    "paninski": "Paninski L (2003). Estimation of entropy and mutual information. "
+    "Neural Comput 15:1191.",
     "panzeri": "Panzeri S, Treves A (1996). Analytical estimates of limited sampling biases in "
     "different information measures. Network 7:87.",
     "rescorla": "Rescorla RA, Wagner AR (1972). A theory of Pavlovian conditioning. In: Classical "
@@ -19,6 +33,10 @@ REFERENCES = {
     "PLoS ONE 9:e87357.",
     "schreiber": "Schreiber T, Schmitz A (1996). Improved surrogate data for nonlinearity tests. "
     "Phys Rev Lett 77:635.",
+    "strong": "Strong SP, Koberle R, de Ruyter van Steveninck RR, Bialek W (1998). Entropy and "
+    "information in neural spike trains. Phys Rev Lett 80:197.",
+    "wolpert": "Wolpert DH, Wolf DR (1995). Estimating functions of probability distributions from "
+    "a finite set of samples. Phys Rev E 52:6841.",
     "sugihara": "Sugihara G (1994). Nonlinear forecasting for the classification of natural time "
     "series. Phil Trans R Soc Lond A 348:477.",
 }

@@ -14,6 +14,8 @@ from matplotlib.figure import Figure
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#222222", "#B8A900")
 MAIN, ACCENT, RAW, NULL, SHADE = PALETTE[0], PALETTE[1], PALETTE[3], "#7A7F87", "#EEF1F5"
 WIDTH = 9.6
+_MOST_NAMED = 24
+_METADATA = ("Date", "Creator", "Format", "Type")
 _STYLE: Any = {
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial", "sans-serif"],
@@ -43,9 +45,6 @@ def svg(draw: Callable[[Figure], None], height: float) -> bytes:
     return image.getvalue()
 
 
-_METADATA = ("Date", "Creator", "Format", "Type")
-
-
 def colours(count: int) -> Sequence[Any]:
     """Return one colour for each of `count` things."""
     if count <= len(PALETTE):
@@ -68,3 +67,14 @@ def band(ax: Axes, x: Any, estimate: Any, label: str | None = None, colour: Any 
 def zero_line(ax: Axes) -> None:
     """Mark zero."""
     ax.axhline(0, color="#BBBBBB", linewidth=0.7, zorder=0)
+
+
+def name_ranks(ax: Axes, units: Any) -> bool:
+    """Lay units out at 1, 2, ... along x, by name if they are few; return whether they are."""
+    ax.set(xlabel="Unit, by rank", xlim=(0.3, len(units) + 0.7))
+    if len(units) > _MOST_NAMED:
+        return False
+    labels = [short(name, 16) for name in units]
+    crowded = len(labels) * max(map(len, labels)) > 70
+    ax.set_xticks(np.arange(1, len(labels) + 1), labels, rotation=90 * crowded)
+    return True

@@ -80,7 +80,7 @@ def mean_estimate(estimates: Estimate | xr.Dataset) -> Estimate:
     )
     mean, count = values.mean().to_numpy(), values.count().to_numpy()
     between = student_quantile(estimates.level, count - 1) * values.sem().to_numpy()
-    margin = np.maximum(between, np.sqrt((margins**2).mean().to_numpy() / count))
+    margin = np.fmax(between, np.sqrt((margins**2).mean().to_numpy() / count))
     value, low, high = (batch.label(ends) for ends in (mean, mean - margin, mean + margin))
     unit, level = estimates.unit, estimates.level
     return Estimate(value=value, low=low, high=high, unit=unit, method="mean", level=level)
