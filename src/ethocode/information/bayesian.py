@@ -1,9 +1,11 @@
 """Posterior moments of entropy under Dirichlet priors and their NSB mixture, in nats."""
 
+import math
 from typing import Any
 
 import numpy as np
-from scipy.special import digamma, gammaln, zeta
+from numba import njit
+from scipy.special import digamma
 
 from ethocode.information.histograms import Histograms
 from ethocode.stats import blocks
@@ -43,7 +45,7 @@ def dirichlet(histograms: Histograms) -> tuple[np.ndarray, np.ndarray]:
 def bin_terms(mass: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """Return what a bin with this Dirichlet weight adds to the sums in `dirichlet_moments`."""
     psi = digamma(mass + 1)
-    return mass * psi, mass * (psi**2 + (mass + 1) * zeta(2, mass + 1))
+    return mass * psi, mass * (psi**2 + (mass + 1) * trigamma(mass + 1))
 
 
 def dirichlet_moments(
@@ -53,9 +55,9 @@ def dirichlet_moments(
 
     Rows that share their total weight can pick it from `whole` by `row`.
     """
-    psi, trigamma, whole = digamma(whole + 1)[row], zeta(2, whole + 1)[row], whole[row]
+    psi, slope, whole = digamma(whole + 1)[row], trigamma(whole + 1)[row], whole[row]
     first, second = first / whole, second / whole
-    return psi - first, np.maximum((second - first**2) / (whole + 1) - trigamma, 0)
+    return psi - first, np.maximum((second - first**2) / (whole + 1) - slope, 0)
 
 
 class Profile:
@@ -107,16 +109,44 @@ def _log_weight(profile: Profile, nodes: np.ndarray) -> np.ndarray:
     """Return each row's log posterior over the nodes, with its peak at 0."""
     alphabet = profile.alphabet
     beta = np.exp(nodes) / alphabet
-    slope = alphabet * beta * zeta(2, alphabet * beta + 1) - beta * zeta(2, beta + 1)
+    slope = alphabet * beta * trigamma(alphabet * beta + 1) - beta * trigamma(beta + 1)
     # The two terms cancel for large beta, where their series is exact enough.
     series = (1 - 1 / alphabet) / (2 * beta) - (1 - alphabet**-2) / (6 * np.maximum(beta, 1) ** 2)
     weight = profile.log_evidence(beta) + np.log(np.where(beta > 1e4, series, slope))
     return weight - weight.max(axis=1, keepdims=True)
 
 
-def log_rising(x: np.ndarray, n: np.ndarray) -> np.ndarray:
-    """Return ln Gamma(x + n) - ln Gamma(x), by Stirling's series where the two would cancel."""
-    big = np.maximum(x, 1e3)
-    stirling = (big - 0.5) * np.log1p(n / big) + n * (np.log(big + n) - 1)
-    stirling -= n / (12 * big) / (big + n)
-    return np.where(x > 1e3, stirling, gammaln(x + n) - gammaln(x))
+def log_rising(x: Any, n: Any) -> np.ndarray:
+    """Return ln Gamma(x + n) - ln Gamma(x), also where the two would cancel."""
+    x, n = np.broadcast_arrays(x, n)
+    return _log_rising(x.astype(float).ravel(), n.astype(float).ravel()).reshape(x.shape)
+
+
+def trigamma(x: Any) -> np.ndarray:
+    """Return the second derivative of ln Gamma; SciPy's zeta function is ten times slower."""
+    return _trigamma(np.array(x, float).ravel()).reshape(np.shape(x))
+
+
+@njit(cache=True, nogil=True)
+def _log_rising(starts: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    result = np.empty(len(starts))
+    for k, (x, n) in enumerate(zip(starts, steps)):  # noqa: B905  (Numba has no `strict`)
+        if x > 1e3:  # Stirling's series
+            series = (x - 0.5) * math.log1p(n / x) + n * (math.log(x + n) - 1)
+            result[k] = series - n / (12 * x) / (x + n)
+        else:
+            result[k] = math.lgamma(x + n) - math.lgamma(x)
+    return result
+
+
+@njit(cache=True, nogil=True)
+def _trigamma(values: np.ndarray) -> np.ndarray:
+    result = np.zeros(len(values))
+    for k, x in enumerate(values):
+        while x < 14:
+            result[k] += 1 / (x * x)
+            x += 1
+        r = 1 / x / x
+        series = 1 / 6 - r * (1 / 30 - r * (1 / 42 - r * (1 / 30 - r * (5 / 66 - r * 691 / 2730))))
+        result[k] += (1 + 0.5 / x + r * series) / x
+    return result

@@ -75,8 +75,10 @@ def _gaussian_information(scores: np.ndarray, sizes: np.ndarray, orders: np.ndar
     by_trial = scores.transpose(2, 1, 0)
     features = np.concatenate([by_trial, by_trial[:, rows] * by_trial[:, columns]], axis=1)
 
+    features = np.ascontiguousarray(features.reshape(trials, -1))
+
     def entropy(sizes: np.ndarray, orders: np.ndarray) -> np.ndarray:
-        sums = class_sums(features.reshape(trials, -1), sizes, orders)
+        sums = class_sums(features, sizes, orders)
         sums = sums.reshape(len(orders), len(sizes), -1, cells)
         scatter = (
             sums[:, :, length:] - sums[:, :, rows] * sums[:, :, columns] / sizes[:, None, None]

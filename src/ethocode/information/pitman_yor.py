@@ -5,9 +5,9 @@ exp(-10 / (1 - gamma)). It includes the Jacobian from (alpha, d) to (h, gamma).
 """
 
 import numpy as np
-from scipy.special import digamma, gammaln, zeta
+from scipy.special import digamma, gammaln
 
-from ethocode.information.bayesian import bin_terms, dirichlet_moments, log_rising
+from ethocode.information.bayesian import bin_terms, dirichlet_moments, log_rising, trigamma
 from ethocode.information.histograms import Histograms
 
 _NODES = 32
@@ -38,8 +38,8 @@ def pitman_yor_moments(
     inner = digamma(rest + 1) - digamma(1 - discount)
     inner_variance = (
         (rest + discount) / ((rest + 1) ** 2 * (1 - discount))
-        + (1 - discount) * zeta(2, 2 - discount) / (rest + 1)
-        - zeta(2, rest + 2)
+        + (1 - discount) * trigamma(2 - discount) / (rest + 1)
+        - trigamma(rest + 2)
     )
     share = rest / whole
     share_variance = share * (1 - share) / (whole + 1)
@@ -78,5 +78,5 @@ def _log_posterior(
     evidence += gammaln(sizes - discount[..., None]) @ bins - seen * gammaln(1 - discount)
     evidence -= log_rising(alpha + 1, bins @ sizes - 1)
     prior_mean = digamma(alpha + 1) - digamma(1 - discount)
-    jacobian = alpha * zeta(2, alpha + 1) * zeta(2, 1 - discount) / prior_mean
+    jacobian = alpha * trigamma(alpha + 1) * trigamma(1 - discount) / prior_mean
     return evidence + np.log(jacobian) - 10 * prior_mean / (digamma(alpha + 1) - digamma(1))

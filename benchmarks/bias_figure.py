@@ -1,0 +1,60 @@
+"""Draw docs/bias.svg: each estimator's bias against trials, on words of 8 binary letters."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ethocode.information import mutual_information
+from ethocode.information.simulate import word_code
+from ethocode.report.style import PALETTE, svg, zero_line
+
+TRIALS = 2 ** np.arange(3, 11)
+FAMILIES = {
+    "Corrections": ["plugin", "miller-madow", "pt", "qe", "chao-shen", "bub", "subtraction"],
+    "Priors and models": [
+        "auto",
+        "nsb",
+        "shuffle",
+        "pym",
+        "james-stein",
+        "pseudocount",
+        "dirichlet",
+    ],
+}
+
+
+def codes():
+    generator, lag = np.random.default_rng(0), np.arange(8) - np.arange(8)[:, None]
+    height, latency = generator.uniform(0, 3, (13, 1)), generator.uniform(1, 6, (13, 1))
+    fields = -2.4 + height * np.exp(-(((np.arange(8) - latency) / 1.8) ** 2))
+    return {
+        "independent": word_code(fields),
+        "correlated": word_code(fields, np.where(lag == 1, -1.2, 0.7)),
+    }
+
+
+def draw(figure):
+    axes = figure.subplots(2, 2, sharex=True, sharey=True)
+    for column, (name, code) in enumerate(codes().items()):
+        data = [code.sample(trials, experiments=30, rng=trials) for trials in TRIALS]
+        for ax, (family, methods) in zip(axes[:, column], FAMILIES.items(), strict=True):
+            for method, colour in zip(methods, PALETTE, strict=False):
+                means = [mutual_information(*d, 2, method, alphabet=256).value.mean() for d in data]
+                ax.plot(
+                    TRIALS, np.array(means) - code.information(), ".-", color=colour, label=method
+                )
+            zero_line(ax)
+            ax.set(
+                title=f"{family}: {name} letters, {code.information():.2f} bits", ylim=(-0.7, 1.7)
+            )
+    axes[0, 0].set_xscale("log")
+    axes[0, 0].set_xticks(TRIALS, TRIALS)
+    axes[0, 0].minorticks_off()
+    for left, right, bottom in zip(axes[:, 0], axes[:, 1], axes[1], strict=True):
+        left.set_ylabel("Bias (bits)")
+        right.legend()
+        bottom.set_xlabel("Trials for each of 13 stimuli")
+
+
+if __name__ == "__main__":
+    (Path(__file__).parents[1] / "docs/bias.svg").write_bytes(svg(draw, 6))
