@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ethocode import InputError
 from ethocode.information import mutual_information
 from ethocode.information.simulate import word_code
 from ethocode.report.style import PALETTE, svg, zero_line
@@ -33,13 +34,20 @@ def codes():
     }
 
 
+def mean_estimate(trials, method):
+    try:
+        return float(mutual_information(*trials, 2, method, alphabet=256).value.mean(skipna=False))
+    except InputError:  # the method needs more trials
+        return np.nan
+
+
 def draw(figure):
     axes = figure.subplots(2, 2, sharex=True, sharey=True)
     for column, (name, code) in enumerate(codes().items()):
         data = [code.sample(trials, experiments=30, rng=trials) for trials in TRIALS]
         for ax, (family, methods) in zip(axes[:, column], FAMILIES.items(), strict=True):
             for method, colour in zip(methods, PALETTE, strict=False):
-                means = [mutual_information(*d, 2, method, alphabet=256).value.mean() for d in data]
+                means = [mean_estimate(trials, method) for trials in data]
                 ax.plot(
                     TRIALS, np.array(means) - code.information(), ".-", color=colour, label=method
                 )

@@ -83,6 +83,32 @@ def context_trees():
         tracemalloc.stop()
 
 
+def decoding():
+    from mne.decoding import SlidingEstimator, cross_val_multiscore
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+    from sklearn.model_selection import PredefinedSplit
+    from sklearn.naive_bayes import GaussianNB
+
+    peers = {
+        "lda": LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.1),
+        "gaussian": GaussianNB(),
+    }
+    for trials, units, bins in ((400, 100, 50), (200, 1000, 10)):
+        generator, stimulus = np.random.default_rng(0), np.arange(trials) % 8
+        counts = generator.poisson(
+            2 * np.exp(generator.normal(0, 0.15, (8, units, bins)))[stimulus]
+        )
+        folds = PredefinedSplit(np.arange(trials) // 8 % 5)
+        for (name, classifier), goal in zip(peers.items(), (100, 30), strict=True):
+            sliding = SlidingEstimator(classifier, scoring="accuracy", verbose=False)
+            peer = partial(
+                cross_val_multiscore, sliding, counts * 1.0, stimulus, cv=folds, verbose=False
+            )
+            ours = partial(ec.decoding.decode, stimulus, counts, name, 5, 100)
+            job = f"Decoding ({name}), {trials} trials x {units:,} units x {bins} bins"
+            race(job, ours, "MNE, 101 x one labelling", peer, goal, times=101)
+
+
 def align():
     import pynapple as nap
 
@@ -128,4 +154,4 @@ def smap():
 
 
 if __name__ == "__main__":
-    run([information, copula, nsb, ksg, context_trees, align, smap])
+    run([information, copula, nsb, ksg, context_trees, decoding, align, smap])

@@ -22,9 +22,10 @@ def seconds(job, budget=3.0):
     return min(times), result
 
 
-def race(job, ours, peer, theirs, goal):
-    """Print one row of the table, and return both results."""
+def race(job, ours, peer, theirs, goal, times=1):
+    """Print one row of the table, and return both results. The peer must run `times` over."""
     (fast, our_result), (slow, their_result) = seconds(ours), seconds(theirs)
+    slow *= times
     print(
         f"| {job} | {fast:.3g} s | {peer} | {slow:.3g} s | {slow / fast:.1f}x | {goal}x |",
         flush=True,

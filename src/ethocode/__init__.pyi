@@ -1,4 +1,4 @@
-from . import analyses, dynamics, information, io, learning, report, spikes, stats
+from . import analyses, decoding, dynamics, information, io, learning, report, spikes, stats
 from .checks import InputError
 from .stats import Estimate
 
@@ -7,6 +7,7 @@ __all__ = [
     "Estimate",
     "InputError",
     "analyses",
+    "decoding",
     "dynamics",
     "information",
     "io",

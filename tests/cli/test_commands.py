@@ -72,6 +72,16 @@ def test_information_in_words(options, source):
     assert {"levels", "trials", "window_end"} <= set(ec.io.load_results("out/results.nc")["sweeps"])
 
 
+def test_decode_one_recording_across_a_condition(capsys):
+    pd.read_csv("trials.csv").assign(half=np.arange(60) // 30).to_csv("trials.csv", index=False)
+    options = "--across half --resamples 2 --permutations 39 --out out"
+    assert run(f"{NEURONS.replace('information', 'decode')} {options}") == 0
+    assert "odour can be decoded" in capsys.readouterr().out
+    values = summary().groupby("measure").value.min()
+    assert values.accuracy == values.cross_accuracy == pytest.approx(1)
+    assert values.decoded_share == pytest.approx(1, abs=0.1)
+
+
 def test_every_estimator_has_its_words_for_a_methods_paragraph():
     assert set(DESCRIPTIONS) == set(METHODS)
 
@@ -196,6 +206,21 @@ def test_real_neurons_before_and_after_the_stimulus(shared):
     assert before.raw.mean() == pytest.approx(0.16753305538845448)
     assert abs(before.value.mean()) < 0.01
     assert 0.01 < (before.p_value < 0.05).mean() < 0.1
+
+
+def test_real_decoding_matches_the_published_figures(shared):
+    folder = shared / "data/spikes/zhang_desimone/raster_mat"
+    neurons, places = (
+        ec.io.read_neurons([folder], n) for n in ("stimulus_ID", "stimulus_position")
+    )
+    published = {"decoder": "correlation", "repeats": 3, "bin_width": 0.15, "step": 0.05}
+    tree = ec.analyses.decode(neurons, (0.1, 0.5), across=places, permutations=19, **published)
+    course = tree["over_time/accuracy"].value
+    # One draw has a deviation of 0.045 at the peak and 0.027 across positions; there are 10.
+    assert course.sel(time=0.175) == pytest.approx(0.82, abs=0.06)
+    assert course.sel(time=slice(None, -0.075)).mean() == pytest.approx(1 / 7, abs=0.02)
+    across = tree["cross_accuracy"].value.sel(source="upper", tested_on="lower")
+    assert across == pytest.approx(0.665, abs=0.036)
 
 
 def test_real_retina_matches_a_plain_plugin_estimate(shared):

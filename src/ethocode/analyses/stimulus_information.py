@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from ethocode.analyses.assumptions import POPULATION, Coding, only_units, sweeps
-from ethocode.analyses.time_bins import TimeBins, resolution, round_width
+from ethocode.analyses.time_bins import TimeBins, require_spikes, resolution, round_width
 from ethocode.analyses.tree import SIGNIFICANT, Verdict, in_words, measure, result_tree
 from ethocode.checks import InputError, counted, listed, require_whole
 from ethocode.io import Neurons
@@ -62,11 +62,7 @@ def information(
         )
     coding = Coding(stimuli, window, word, letters, levels, method, seed)
     counts = coding.counts(recordings)
-    if not (counts > 0).any():
-        raise InputError(
-            f"The window {window[0]:g} to {window[1]:g} s is empty: no spike falls in any trial. "
-            "Check the window and the time unit."
-        )
+    require_spikes(counts, window)
     bins = TimeBins.around(window, recordings, span, bin_width, step)
     in_window = coding.estimate(counts, permutations)
     # The time course is always of single counts, so that it can be drawn under a raster.

@@ -4,6 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import xarray as xr
+
+from ethocode.checks import InputError
 from ethocode.spikes.alignment import whole_bins
 from ethocode.spikes.recordings import Recording, Window
 
@@ -35,6 +38,15 @@ class TimeBins:
             reach = math.ceil(reach[0] / step - 1e-6) * step, reach[1]
         starts = whole_bins(reach, width, step)[0]
         return cls((round(reach[0], 9), round(float(starts[-1]) + width, 9)), width, step)
+
+
+def require_spikes(counts: xr.DataArray, window: Window) -> None:
+    """Refuse a window in which nothing happens."""
+    if not (counts > 0).any():
+        raise InputError(
+            f"The window {window[0]:g} to {window[1]:g} s is empty: no spike falls in any trial. "
+            "Check the window and the time unit."
+        )
 
 
 def resolution(recordings: Sequence[Recording]) -> float | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -100,6 +101,83 @@ def information(
             seed=run.seed,
         ),
     )
+
+
+def decode(
+    data: Files,
+    /,
+    *,
+    stimulus: str,
+    window: Span,
+    trials: Path | None = None,
+    decoder: str = "lda",
+    folds: int = 5,
+    repeats: int | None = None,
+    resamples: int = 10,
+    select: int | None = None,
+    across: str | None = None,
+    permutations: int = 199,
+    span: Span | None = None,
+    bin_width: float | None = None,
+    step: float | None = None,
+    columns: SpikeColumns = _COLUMNS,
+    run: Run = _RUN,
+) -> None:
+    """Read the stimulus out of the whole population.
+
+    Parameters
+    ----------
+    data
+        Raster files (MATLAB or CSV), a folder of them, or one table with a row for each spike.
+    stimulus
+        The label or column that names each trial's stimulus.
+    window
+        The start and end of the count, in seconds from the onset.
+    trials
+        For a spike table: a table with each trial's stimulus, and its onset or its number.
+    decoder
+        lda, gaussian, poisson or correlation.
+    folds
+        The number of cross-validation folds.
+    repeats
+        The trials of each stimulus in each fold. By default, as many as there are.
+    resamples
+        How often to draw the folds and the pairing of separate recordings anew.
+    select
+        Keep this many units, the best in each training fold.
+    across
+        A second label, such as position: train on each of its values and test on the others.
+    permutations
+        How often to shuffle the labels for the test.
+    span
+        The start and end of the time course. By default it surrounds the window.
+    bin_width
+        The time course's bins, in seconds.
+    step
+        The time from one bin to the next; half a bin by default.
+    """
+
+    def analyse() -> "DataTree":
+        read = partial(
+            ec.io.read_neurons, data, trials=trials, columns=ec.io.Columns(**asdict(columns))
+        )
+        return ec.analyses.decode(
+            read(stimulus),
+            window,
+            decoder=decoder,
+            folds=folds,
+            repeats=repeats,
+            resamples=resamples,
+            select=select,
+            across=None if across is None else read(across),
+            permutations=permutations,
+            span=span,
+            bin_width=bin_width,
+            step=step,
+            seed=run.seed,
+        )
+
+    execute("decode", run, analyse)
 
 
 def rate(
@@ -260,4 +338,4 @@ def _saliences(given: tuple[str, ...], cues: list[str], usual: float) -> float |
     return dict.fromkeys(cues, usual) | values if values else usual
 
 
-ALL: tuple[Callable[..., None], ...] = (demo, information, rate, spontaneous, learn)
+ALL: tuple[Callable[..., None], ...] = (demo, information, decode, rate, spontaneous, learn)

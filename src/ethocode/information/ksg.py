@@ -79,7 +79,7 @@ def _closer(points: np.ndarray, radius: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _search_strips(points: np.ndarray, sorted_x: np.ndarray, size: int, k: int) -> np.ndarray:
-    """Search a plane cut along x into strips of `size` points, each sorted by y; it beats a tree."""
+    """Search a plane cut along x into strips of `size` points, each sorted by y."""
     radius, nearest = np.empty(len(points)), np.empty(k + 1)
     for i in range(len(points)):
         x, y = points[i, 0], points[i, 1]

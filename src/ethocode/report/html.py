@@ -12,7 +12,7 @@ from ethocode.report.page import Page, Section
 from ethocode.report.references import REFERENCES
 from ethocode.report.style import svg
 
-_COMMANDS = ("demo", "information", "learn", "rate", "spontaneous")
+_COMMANDS = ("decode", "demo", "information", "learn", "rate", "spontaneous")
 
 
 def page_of(tree: xr.DataTree) -> Page:

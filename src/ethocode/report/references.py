@@ -13,6 +13,10 @@ REFERENCES = {
     "on mutual information estimated via a Gaussian copula. Hum Brain Mapp 38:1541.",
     "kennel": "Kennel MB, Shlens J, Abarbanel HDI, Chichilnisky EJ (2005). Estimating entropy "
     "rates with Bayesian confidence intervals. Neural Comput 17:1531.",
+    "chen": "Chen Y, Wiesel A, Eldar YC, Hero AO (2010). Shrinkage algorithms for MMSE covariance "
+    "estimation. IEEE Trans Signal Process 58:5016.",
+    "maris": "Maris E, Oostenveld R (2007). Nonparametric statistical testing of EEG- and "
+    "MEG-data. J Neurosci Methods 164:177.",
     "maye": "Maye A, Hsieh C, Sugihara G, Brembs B (2007). Order in spontaneous behavior. "
     "PLoS ONE 2:e443.",
     "miller": "Miller GA (1955). Note on the bias of information estimates. In: Information "

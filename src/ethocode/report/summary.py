@@ -28,7 +28,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     """Round summary rows for people, and drop the columns that these rows do not use."""
     numbers = [rounded_together(*row) for row in table[["value", "low", "high"]].to_numpy()]
     names = table["source"].astype(str)
-    for key in {"cue"} & set(table):
+    for key in [key for key in ("cue", "tested_on") if key in table]:
         names = names.where(table[key].isna(), names + ", " + table[key].astype(str))
     shown = {
         "source": names,

@@ -1,8 +1,11 @@
 from .batch import Batch as Batch
 from .batch import labelled as labelled
+from .clusters import cluster_p as cluster_p
 from .estimate import Estimate as Estimate
 from .estimate import Values as Values
 from .estimate import rounded_together as rounded_together
+from .folds import assign_folds as assign_folds
+from .folds import orders_within as orders_within
 from .intervals import about_value as about_value
 from .intervals import jackknife as jackknife
 from .intervals import jackknife_variance as jackknife_variance
@@ -22,6 +25,7 @@ from .permutation import monte_carlo_p as monte_carlo_p
 from .permutation import seeds as seeds
 from .permutation import trial_orders as trial_orders
 from .proportions import proportion as proportion
+from .proportions import wilson_interval as wilson_interval
 from .sums import class_sums as class_sums
 from .trials import Labels as Labels
 from .trials import trials_first as trials_first

@@ -49,3 +49,10 @@ def proportion(
     low, miss = (lower_end(count, total, level) * (count > 0) for count in (hits, total - hits))
     value, low, high = (a if a.ndim else float(a) for a in (hits / total, low, 1 - miss))
     return Estimate(value=value, low=low, high=high, method=method, level=level)
+
+
+def wilson_interval(share: Any, trials: Any, level: float) -> tuple[Any, Any]:
+    """Return Wilson's interval for a share of an effective (fractional) number of trials."""
+    hits = np.clip(share, 0, 1) * trials
+    low, miss = (_wilson(count, trials, level) for count in (hits, trials - hits))
+    return np.minimum(low, share), np.maximum(1 - miss, share)

@@ -1,0 +1,129 @@
+"""Run a plan on one time bin: held-out scores, their calibration, and the shuffled null."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numba import njit
+from scipy.special import log_softmax
+
+from ethocode.decoding.calibration import calibrated
+from ethocode.decoding.decoders import Decoder
+from ethocode.decoding.plans import Plan, Split
+from ethocode.stats import blocks
+
+_SCORES_AT_ONCE = 2**19
+# Scores this close are tied, and share the credit.
+TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Everything but the responses.
+
+    Attributes
+    ----------
+    uniform
+        Whether to treat all classes as equally likely.
+    transfer
+        Whether fits are tested on other bins or conditions than they were trained on.
+    """
+
+    plan: Plan
+    decoder: Decoder
+    uniform: bool
+    transfer: bool
+    permutations: int
+    seed: np.random.SeedSequence
+
+    def run(self, training: np.ndarray, testing: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Fit on `training` (trial, unit), and test on each bin of `testing` (bin, trial, unit).
+
+        Returns the log odds and the log posterior, both (bin, tested trial, class), and the
+        balanced accuracy of the likeliest class, (bin, null, 1 + permutation). The first null
+        shuffles all labels. For a transfer, a second shuffles only those of the training trials:
+        an arbitrary decoder can score far from chance where the test trials are well separated.
+        """
+        plan, codes = self.plan, self.plan.labels.codes
+        weights = 1 / (np.bincount(codes[plan.tested]) * len(plan.labels.names))
+        inner = [self._scores(training, training[None], split)[0, :, 0].T for split in plan.inner]
+        largest = max(len(testing) * len(split.test) for split in plan.outer) + training.shape[1]
+        most = max(_SCORES_AT_ONCE // (len(weights) * largest + len(training)), 1)
+        held_out, accuracy = [], []
+        for shuffles in self._labellings(most):
+            given = np.empty_like(shuffles)
+            np.put_along_axis(given, shuffles, codes[None], axis=1)
+            accuracy.append(np.zeros((1 + self.transfer, len(testing), len(shuffles))))
+            for split in plan.outer:
+                scores = self._scores(training, testing, split, shuffles)
+                true = np.tile(codes[split.test], (len(shuffles), 1))
+                for total, labels in zip(accuracy[-1], (given[:, split.test], true), strict=False):
+                    _add_credit(total, scores, np.ascontiguousarray(labels), weights)
+                if len(accuracy) == 1:
+                    held_out.append(scores[0].transpose(1, 2, 0).copy())
+        odds, posterior = zip(
+            *(self._posterior(k, s, inner) for k, s in enumerate(held_out)), strict=True
+        )
+        return (
+            np.hstack(odds),
+            np.hstack(posterior),
+            np.concatenate(accuracy, axis=2).transpose(1, 0, 2),
+        )
+
+    def _labellings(self, most: int) -> Iterator[np.ndarray]:
+        """Yield the labellings; all bins share the first batch, and draw any others again."""
+        batches: Iterable[np.ndarray] = [self._first_batch]
+        if len(self._first_batch) <= self.permutations:
+            batches = self.plan.labellings(self.seed, self.permutations)
+        for batch in batches:
+            yield from (batch[part] for part in blocks(len(batch), most))
+
+    @cached_property
+    def _first_batch(self) -> np.ndarray:
+        return next(self.plan.labellings(self.seed, self.permutations))
+
+    def _scores(
+        self,
+        training: np.ndarray,
+        testing: np.ndarray,
+        split: Split,
+        shuffles: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Return (labelling, class, bin, test trial)."""
+        row = np.empty(len(training), int)
+        row[split.train] = np.arange(len(split.train))
+        orders = row[split.train[None] if shuffles is None else shuffles[:, split.train]]
+        test = testing[:, split.test].reshape(-1, training.shape[1])
+        scores = self.decoder(training[split.train], split.sizes, orders, test)
+        return scores.reshape(*scores.shape[:2], len(testing), -1)
+
+    def _posterior(
+        self, fold: int, scores: np.ndarray, inner: list[np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        plan, sizes = self.plan, self.plan.outer[fold].sizes
+        prior = np.full(len(sizes), 1 / len(sizes)) if self.uniform else sizes / sizes.sum()
+        odds = scores + np.log(prior)
+        if not inner:
+            return odds, log_softmax(odds, axis=-1)
+        rows = plan.inner_rows[fold]
+        labels = np.concatenate([plan.labels.codes[plan.inner[k].test[own]] for k, own in rows])
+        seen = np.concatenate([inner[k][own] for k, own in rows])
+        flat = calibrated(scores.reshape(-1, len(sizes)), seen, labels, prior)
+        return odds, np.log(flat).reshape(scores.shape)
+
+
+@njit(cache=True, nogil=True)
+def _add_credit(
+    accuracy: np.ndarray, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray
+) -> None:
+    labellings, classes, bins, trials = scores.shape
+    for labelling in range(labellings):
+        for time in range(bins):
+            for trial in range(trials):
+                label = labels[labelling, trial]
+                own, ahead, tied = scores[labelling, label, time, trial], 0, 0
+                for k in range(classes):
+                    lead = scores[labelling, k, time, trial] - own
+                    ahead, tied = ahead + (lead > TIE), tied + (abs(lead) <= TIE)
+                accuracy[time, labelling] += (ahead == 0) * weights[label] / max(tied, 1)
