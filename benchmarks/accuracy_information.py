@@ -92,7 +92,7 @@ def methods():
     }
     cases = [(name, size) for name in codes for size in (80, 400)]
     header("Method, interval", *(f"{name}, {size}" for name, size in cases), "False alarms")
-    chosen = [(m, "auto") for m in METHODS if m != "copula"] + [
+    chosen = [(m, "auto") for m in METHODS if m not in ("amortised", "copula")] + [
         ("pt", "bootstrap"),
         ("nsb", "delta"),
     ]
