@@ -153,5 +153,86 @@ def smap():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+def power_laws():
+    import igraph
+
+    generator = np.random.default_rng(0)
+    smooth = np.r_[generator.uniform(1, 5, 5000), 5 * (1 + generator.pareto(1.5, 5000))]
+    for method, x, goal in (("continuous", smooth, 30), ("discrete", np.rint(10 * smooth), 10)):
+        ours = partial(ec.dynamics.fit_power_law, x, method == "discrete", resamples=100)
+        peer = partial(igraph.power_law_fit, x, method=method, p_precision=0.05)
+        race(f"Power law, {method}, n = 10,000, 100 resamples", ours, "igraph", peer, goal)
+
+
+def fly(length=36_000):
+    return ec.dynamics.simulate.torque_with_spikes(length / 1200)[0].round()
+
+
+def correlation_sums():
+    from scipy.spatial import cKDTree
+
+    def peer():
+        tree = cKDTree(ec.dynamics.embed(x, 4))
+        return tree.count_neighbors(tree, radii)
+
+    x = fly(20_000)
+    radii = 0.1 * x.std() * 1.03 ** np.arange(55)
+    ours = partial(ec.dynamics.correlation_dimension, x, 4, radii)
+    race("Correlation sums, E = 4, 55 radii, N = 20,000", ours, "SciPy's tree", peer, 4)
+
+
+def dfa():
+    from MFDFA import MFDFA
+
+    x, scales = np.random.default_rng(0).normal(size=10**6), np.geomspace(16, 1e5, 20).astype(int)
+    race(
+        "DFA, 20 scales, N = 1,000,000",
+        partial(ec.dynamics.dfa, x, scales),
+        "MFDFA",
+        partial(MFDFA, x, scales, q=2, order=1),
+        7,
+    )
+
+
+def simplex():
+    import kedm
+
+    def peer():
+        return [kedm.simplex(x[:18_000], x[18_001 - e :], E=e, tau=1, Tp=1) for e in range(1, 11)]
+
+    x = fly()
+    race("Simplex, E = 1 to 10, N = 36,000", partial(ec.dynamics.simplex, x), "kEDM", peer, 2)
+
+
+def battery():
+    import kedm
+
+    def peer():
+        return kedm.smap(x[:18_000], x[17_997:], target=x[:18_000], E=4, tau=1, Tp=1, theta=2)
+
+    x = fly()
+    ec.analyses.spontaneous(
+        ec.io.Behaviour({"warm": ec.dynamics.Trace(x[:4000], 20)}), surrogates=19
+    )
+    ours = partial(ec.analyses.spontaneous, ec.io.Behaviour({"fly": ec.dynamics.Trace(x, 20)}))
+    race("The whole battery for 30 minutes", ours, "kEDM, 12 x one theta", peer, 4, times=12)
+
+
 if __name__ == "__main__":
-    run([information, copula, nsb, ksg, context_trees, decoding, align, smap])
+    run(
+        [
+            information,
+            copula,
+            nsb,
+            ksg,
+            context_trees,
+            decoding,
+            align,
+            smap,
+            power_laws,
+            correlation_sums,
+            dfa,
+            simplex,
+            battery,
+        ]
+    )

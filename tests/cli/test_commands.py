@@ -109,7 +109,41 @@ def test_spontaneous_goes_on_past_an_animal_that_cannot_be_analysed(capsys):
     assert summary().query("measure == 'smap_gain'").set_index("source").p_value.to_dict() == {
         "fly": 0.05
     }
-    assert "Warning: Left out still: The signal is constant" in capsys.readouterr().out
+    assert "Warning: Left out still: The series is constant" in capsys.readouterr().out
+
+
+def test_groups_of_event_lists_are_compared_with_the_animal_as_the_unit(capsys):
+    for group, wait in (("wt", 2), ("mutant", 0.5)):
+        Path(group).mkdir()
+        for k in range(6):
+            intervals = ec.dynamics.simulate.random_intervals("poisson", 60, wait=wait, rng=k)
+            np.savetxt(f"{group}/{k}.txt", np.cumsum(intervals))
+    np.savetxt("wt/few.txt", [1, 2.5, 3])
+    files = " ".join(map(str, sorted(Path().glob("*/*.txt"))))
+    assert (
+        run(
+            f"spontaneous {files} --events 1 --group mutant --group control=wt --surrogates 19 "
+            "--out out"
+        )
+        == 0
+    )
+    row = summary().set_index("measure").loc["difference_in_spike_rate"]
+    assert (row.source, row.low < 1.5 < row.high, row.p_corrected < 0.05) == (
+        "mutant minus control",
+        True,
+        True,
+    )
+    assert "few.txt: Too few events" in capsys.readouterr().out
+
+
+def test_agents_run_beside_an_animal(capsys):
+    line = "spontaneous fly.csv --signal torque --agent automat-unstable --agent input-output"
+    assert run(f"{line} --surrogates 19 --dimension auto --out out") == 0
+    assert summary().query("measure == 'smap_gain'").source.tolist() == [
+        "fly",
+        "agent: automat-unstable",
+    ]
+    assert "input-output: The series is constant" in capsys.readouterr().out
 
 
 def test_learn_with_one_rate(capsys):

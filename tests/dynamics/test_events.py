@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ethocode import InputError
 from ethocode.dynamics import detect_spikes, evenly_sampled
-from ethocode.dynamics.simulate import spike_trace
+from ethocode.dynamics.simulate import spike_trace, torque_with_spikes
 
 PEAKS = np.arange(3, 117, 3.0)
 SIGNS = np.where(PEAKS % 2, 1, -1)
@@ -62,3 +62,11 @@ def test_uneven_sampling_is_interpolated_but_not_across_a_gap():
 def test_impossible_times_are_refused(time, message):
     with pytest.raises(InputError, match=message):
         evenly_sampled(time, [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_recall_and_precision_on_a_drifting_oscillating_baseline(seed):
+    trace, truth = torque_with_spikes(10, rng=seed)
+    near = np.abs(detect_spikes(trace, 20).times[:, None] - truth) <= 0.1
+    assert near.any(axis=0).mean() >= 0.95
+    assert near.any(axis=1).mean() >= 0.95

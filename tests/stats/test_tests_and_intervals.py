@@ -4,6 +4,7 @@ import scipy.stats
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ethocode import InputError, stats
+from ethocode.stats import group_difference
 
 
 def test_p_values_count_ties_that_rounding_would_split():
@@ -72,3 +73,17 @@ def test_intervals_for_a_proportion(successes):
         )
     high = scipy.stats.beta.ppf(0.975, successes + 0.5, 20.5 - successes) if successes < 20 else 1
     assert stats.proportion(successes, 20, method="jeffreys").high == pytest.approx(high)
+
+
+def test_a_group_difference_is_welchs_with_an_exact_p():
+    a, b = [1.2, 3.4, 2.2, 5.1, np.nan], [0.1, 0.4, 1.9, 0.7, 0.2]
+    found = group_difference(a, b)
+    assert (found.low, found.high) == pytest.approx(
+        scipy.stats.ttest_ind(a[:4], b, equal_var=False).confidence_interval()
+    )
+    exact = scipy.stats.permutation_test(
+        (a[:4], b),
+        lambda x, y: abs(scipy.stats.ttest_ind(x, y, equal_var=False)[0]),
+        alternative="greater",
+    )
+    assert found.p_value == pytest.approx(exact.pvalue, abs=0.005)

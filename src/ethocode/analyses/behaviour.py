@@ -1,190 +1,155 @@
-"""Whether spontaneous behaviour is noise: its spikes, their intervals, and its nonlinearity."""
+"""Whether spontaneous behaviour is noise: the battery for each animal, and for groups of them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from itertools import combinations
 
 import numpy as np
 import xarray as xr
 
 from ethocode import dynamics
-from ethocode.analyses.tree import SIGNIFICANT, Verdict, in_words, measure, result_tree
-from ethocode.checks import InputError, counted
+from ethocode.analyses.battery import Findings, Settings, examine
+from ethocode.analyses.behaviour_verdicts import verdicts
+from ethocode.analyses.tree import Verdict, measure, result_tree
+from ethocode.checks import InputError, listed, require_whole
 from ethocode.io import Behaviour
-from ethocode.io.files import about
-from ethocode.stats import Estimate, mean_estimate, positive_estimate, seeds
+from ethocode.stats import MOST_DRAWS, group_difference, holm, mean_estimate, parallel_map, seeds
 
-_LEAST_INTERVALS = 10
-_FEW_INTERVALS = 100
-# The sweep uses every state of a record up to twice this long.
-_SWEEP_STATES = 20_000
-_THRESHOLD_FACTORS = (0.5, 0.75, 1, 1.25, 1.5)
-
-
-@dataclass(frozen=True)
-class _Animal:
-    measures: dict[str, Estimate]
-    nodes: dict[str, xr.Dataset]
-    notes: list[str]
+_AGENT_SAMPLES = 36_000
 
 
 def spontaneous(
     behaviour: Behaviour,
     *,
+    agents: Sequence[str] = (),
     threshold: float = 4.0,
-    dimension: int = 4,
-    delay: int = 1,
-    surrogates: int = 99,
+    dimension: int | None = 4,
+    delay: int | None = 1,
+    surrogates: int = 199,
     seed: int = 0,
 ) -> xr.DataTree:
-    """Describe each animal's spikes, and test its trace against linear noise.
+    """Test each animal against a ladder of explanations, and compare groups of animals.
 
     Parameters
     ----------
+    agents
+        Names from `dynamics.agents.AGENTS`, to run beside the animals.
     threshold
         As for `dynamics.detect_spikes`.
     dimension, delay, surrogates
-        As for `dynamics.nonlinearity`.
+        As for `dynamics.nonlinearity` on the trace.
     """
-    settings = {"dimension": dimension, "delay": delay, "surrogates": surrogates}
-    animals, failures = {}, []
-    for (name, trace), stream in zip(
-        behaviour.traces.items(), seeds(seed, len(behaviour.traces)), strict=True
-    ):
-        try:
-            with about(name):
-                animals[name] = _analyse(trace, threshold, stream, **settings)
-        except InputError as error:
-            failures.append(error)
+    settings = Settings(threshold, dimension, delay, surrogates)
+    _check(settings)
+    records = behaviour.records | _agent_traces(agents, behaviour, seed)
+    if not records:
+        raise InputError("Give at least one file or agent.")
+    tasks = [
+        (record, settings, stream)
+        for record, stream in zip(records.values(), seeds(seed, len(records)), strict=True)
+    ]
+    results = dict(zip(records, parallel_map(_examine, tasks, label="Animals"), strict=True))
+    animals = {name: found for name, found in results.items() if isinstance(found, Findings)}
+    failures = [f"{name}: {cause}" for name, cause in results.items() if name not in animals]
     if not animals:
-        raise failures[0]
+        raise InputError(failures[0])
 
+    groups = {
+        name: behaviour.groups.get(name, "all animals")
+        for name in animals
+        if name in behaviour.records
+    }
     nodes = {
         key: measure({name: a.measures[key] for name, a in animals.items() if key in a.measures})
         for key in dict.fromkeys(key for animal in animals.values() for key in animal.measures)
     }
-    if len(animals) > 1:
-        mean = mean_estimate(nodes["smap_gain"])
-        nodes["mean_smap_gain"] = measure({"all animals": mean})
-    verdicts = _verdicts(nodes) + [Verdict(f"Left out {error}", True) for error in failures]
+    nodes |= _of_groups(nodes, groups, seed)
+    ladder = xr.concat([animal.ladder() for animal in animals.values()], "source")
+    nodes["ladder"] = ladder.assign(group=("source", [groups.get(name, "") for name in animals]))
+    nodes["ladder"] = nodes["ladder"].assign_coords(source=list(animals)).assign_attrs(summary=1)
+    said = verdicts(nodes, animals) + [Verdict(f"Left out {text}", True) for text in failures]
     for number, (name, animal) in enumerate(animals.items(), 1):
         nodes[f"animals/{number}"] = xr.Dataset(attrs={"source": name})
         nodes |= {f"animals/{number}/{key}": node for key, node in animal.nodes.items()}
     return result_tree(
         "spontaneous",
         nodes,
-        settings={"signal": behaviour.signal, "threshold": threshold, **settings, "seed": seed},
-        verdicts=verdicts,
+        settings={"signal": behaviour.signal, **asdict(settings), "agents": agents, "seed": seed},
+        verdicts=said,
         notes=_notes(animals),
         sources=behaviour.sources,
     )
 
 
-def _analyse(
-    trace: dynamics.Trace,
-    threshold: float,
-    seed: np.random.SeedSequence,
-    *,
-    dimension: int,
-    delay: int,
-    surrogates: int,
-) -> _Animal:
-    detect = partial(dynamics.detect_spikes, trace.values, trace.rate)
-    spikes = detect(threshold=threshold)
-    test = dynamics.nonlinearity(trace.values, surrogates, seed, dimension=dimension, delay=delay)
-    sweep = dynamics.smap(trace.values, dimension, delay=delay, most_states=_SWEEP_STATES)
-    measures = {"smap_gain": test} | _spike_measures(spikes, trace.rate)
-    samples = {"signal": trace.values, "baseline": spikes.baseline, "usable": spikes.usable}
-    peaks = {
-        "time": spikes.times + trace.start,
-        "amplitude": spikes.amplitudes,
-        "width": spikes.widths,
-    }
-    nodes = {
-        "trace": xr.Dataset(
-            {key: ("sample", values) for key, values in samples.items()},
-            attrs={"rate": trace.rate, "start": trace.start, "height": spikes.height},
-        ),
-        "spikes": xr.Dataset(
-            {key: ("spike", values) for key, values in peaks.items()}
-            | {"intervals": ("interval", spikes.intervals)}
-        ),
-        "thresholds": _across_thresholds(detect, threshold),
-        "smap": sweep.skill.to_dataset(),
-    }
-    notes = [
-        *trace.notes,
-        *spikes.notes,
-        *sweep.skill.notes,
-        *test.notes,
+def _check(settings: Settings) -> None:
+    """Refuse bad settings here, since within the battery a refusal only leaves a note."""
+    require_whole("surrogates", settings.surrogates, 19, MOST_DRAWS)
+    require_whole("dimension", 1 if settings.dimension is None else settings.dimension, 1, 100)
+    require_whole("delay", 1 if settings.delay is None else settings.delay, 1)
+    if not 0 < settings.threshold < np.inf:
+        raise InputError(f"threshold must be a number above 0; got {settings.threshold!r}.")
+
+
+def _examine(
+    task: tuple[dynamics.Trace | dynamics.Events, Settings, np.random.SeedSequence],
+) -> Findings | str:
+    try:
+        return examine(*task)
+    except InputError as error:
+        return str(error)
+
+
+def _agent_traces(
+    names: Sequence[str], behaviour: Behaviour, seed: int
+) -> dict[str, dynamics.Trace]:
+    """Let each agent run for as long as a typical animal."""
+    spans = [
+        np.ptp(r.times if isinstance(r, dynamics.Events) else r.time)
+        for r in behaviour.records.values()
     ]
-    if (count := len(spikes.intervals)) < _FEW_INTERVALS:
-        outcome = "were not summarised" if count < _LEAST_INTERVALS else "say little about a tail"
-        notes.append(f"Too few spikes: {counted(count, 'interval')} between them, which {outcome}.")
-    return _Animal(measures, nodes, notes)
-
-
-def _spike_measures(spikes: dynamics.Spikes, rate: float) -> dict[str, Estimate]:
-    if len(spikes.intervals) < _LEAST_INTERVALS:
-        return {}
-    is_peak = np.bincount(np.rint(spikes.times * rate).astype(int), minlength=len(spikes.usable))
-    return {
-        "spike_rate": positive_estimate(np.mean, is_peak[spikes.usable] * rate, "1/s"),
-        "interval_cv": positive_estimate(_variation, spikes.intervals, ""),
-    }
-
-
-def _variation(intervals: np.ndarray) -> float:
-    return float(intervals.std(ddof=1) / intervals.mean()) if len(intervals) > 1 else np.nan
-
-
-def _across_thresholds(detect: Callable[..., dynamics.Spikes], threshold: float) -> xr.Dataset:
-    thresholds = threshold * np.array(_THRESHOLD_FACTORS)
-    found = [detect(threshold=value) for value in thresholds]
-    return xr.Dataset(
-        {
-            "spikes": ("threshold", [len(spikes.times) for spikes in found]),
-            "interval_cv": ("threshold", [_variation(spikes.intervals) for spikes in found]),
-        },
-        {"threshold": thresholds},
+    length = (
+        int(np.clip(np.median(spans) * dynamics.agents.RATE + 1, 2000, 10**6))
+        if spans
+        else _AGENT_SAMPLES
     )
+    return {f"agent: {name}": dynamics.agents.run_agent(name, length, seed) for name in names}
 
 
-def _notes(animals: dict[str, _Animal]) -> list[str]:
-    """Name the animal in each note, unless the note is true of them all."""
-    return [
-        note if all(note in other.notes for other in animals.values()) else f"{note} ({name})"
-        for name, animal in animals.items()
-        for note in animal.notes
-    ]
-
-
-def _verdicts(nodes: dict[str, xr.Dataset]) -> list[Verdict]:
-    gain = nodes["smap_gain"]
-    total, rejected = gain.sizes["source"], int((gain.p_value <= SIGNIFICANT).sum())
-    if total > 1:
-        texts = [
-            f"Linear noise is rejected (p ≤ 0.05) for {rejected} of {total} traces, where chance "
-            f"would give about {SIGNIFICANT * total:.2g}. Local forecasts gain "
-            f"{in_words(nodes['mean_smap_gain'])} in correlation on average, beyond "
-            "what they gain on surrogates."
-        ]
-    else:
-        finding = "is not linear noise" if rejected else "cannot be told from linear noise"
-        texts = [
-            f"The trace {finding} (p = {gain.p_value.item():.2g}). Local forecasts gain "
-            f"{in_words(gain)} in correlation, beyond what they gain on surrogates."
-        ]
-        if "spike_rate" in nodes:
-            rate, spread = (nodes[key] for key in ("spike_rate", "interval_cv"))
-            texts.append(
-                f"Spikes come at a rate of {in_words(rate)}. Their intervals have a coefficient "
-                f"of variation of {in_words(spread)}; a Poisson process has 1, or less with a dead "
-                "time. Both numbers depend on the threshold."
+def _of_groups(
+    measures: Mapping[str, xr.Dataset], groups: Mapping[str, str], seed: int
+) -> dict[str, xr.Dataset]:
+    nodes = {}
+    for key, node in measures.items():
+        membership = np.array([groups.get(name, "") for name in node.source.values])
+        parts = {
+            group: node.isel(source=membership == group) for group in dict.fromkeys(groups.values())
+        }
+        parts = {group: part for group, part in parts.items() if part.sizes["source"] > 1}
+        if parts:
+            nodes[f"mean_{key}"] = measure(
+                {group: mean_estimate(part) for group, part in parts.items()}
             )
-    if rejected:
-        texts.append(
-            "Rejecting linear noise does not show chaos or determinism: spikes, drift and changes "
-            "of variance also cause it."
-        )
-    return [Verdict(text) for text in texts]
+        if len(parts) > 1:
+            nodes[f"difference_in_{key}"] = measure(
+                {
+                    f"{a} minus {b}": group_difference(parts[a].value, parts[b].value, rng=seed)
+                    for a, b in combinations(parts, 2)
+                }
+            ).assign_attrs(unit=node.unit)
+    differences = [node for key, node in nodes.items() if key.startswith("difference")]
+    corrected = iter(holm([p for node in differences for p in node.p_value.values]))
+    for node in differences:
+        node["p_corrected"] = "source", [next(corrected) for _ in node.source]
+    return nodes
+
+
+def _notes(animals: dict[str, Findings]) -> list[str]:
+    """Name the animals of each note, unless it is true of them all."""
+    owners: dict[str, dict[str, None]] = {}
+    for name, animal in animals.items():
+        for note in animal.notes:
+            owners.setdefault(note, {})[name] = None
+    return [
+        note if len(names) == len(animals) else f"{note} ({listed(names, 30)})"
+        for note, names in owners.items()
+    ]

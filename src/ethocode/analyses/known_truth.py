@@ -76,7 +76,7 @@ def _behaviour(generator: np.random.Generator) -> Behaviour:
         "noisy chaos": simulate.logistic_map(_SAMPLES, noise=0.1, rng=generator),
     }
     traces = {name: dynamics.Trace(values, _SAMPLING_RATE) for name, values in signals.items()}
-    return Behaviour(traces, "torque")
+    return Behaviour(dict(traces), "torque", groups={name: name for name in traces})
 
 
 def _blocking_closed_form() -> xr.DataArray:

@@ -14,7 +14,7 @@ from rich.text import Text
 from ethocode.analyses.tree import described
 from ethocode.report.summary import readable, summary_table
 
-_MOST_ROWS, _TOP_ROWS = 20, 8
+_MOST_ROWS, _TOP_ROWS = 24, 8
 
 
 def show(tree: xr.DataTree, folder: Path) -> None:
@@ -24,7 +24,9 @@ def show(tree: xr.DataTree, folder: Path) -> None:
     console, rows = Console(markup=False, highlight=False, emoji=False), summary_table(tree)
     if not console.is_terminal:
         console.width = 200
-    rows = rows.dropna(subset="truth") if "truth" in rows else rows
+    rows = rows.dropna(subset="truth" if "truth" in rows else "value")
+    if (of_groups := rows["measure"].str.startswith("mean_")).any() and len(rows) > _MOST_ROWS:
+        rows = rows[of_groups]
     caption = None
     if len(rows) > _MOST_ROWS:
         caption = f"The highest of each measure; all {len(rows):,} rows are in summary.csv."

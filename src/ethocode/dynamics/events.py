@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import ndimage, signal
+from scipy import fft, ndimage, signal
 
 from ethocode.checks import InputError, counted
 from ethocode.dynamics.series import as_series
@@ -13,6 +13,8 @@ from ethocode.dynamics.series import as_series
 _SATURATED = 0.5
 # A stretch that moves less than this share of the usual amount is a pause in the behaviour.
 _STILL = 0.15
+# A rhythm has this many times the usual power within 2 Hz, in spectra of this length (s).
+_RHYTHM_PEAK, _RHYTHM_SECONDS = 2.5, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ def detect_spikes(
     baseline_window: float = 2.0,
     refractory: float = 0.3,
 ) -> Spikes:
-    """Find the peaks, of either sign, that stand clear of a running median.
+    """Find the peaks, of either sign, that stand clear of a running median and any rhythm.
 
     Parameters
     ----------
@@ -91,6 +93,7 @@ def detect_spikes(
     usable, notes = _usable(filled, known, rate, window)
     smooth = _low_pass(filled - np.median(filled), rate, cutoff) + np.median(filled)
     baseline = ndimage.median_filter(smooth, window)
+    baseline += _oscillation(np.where(usable, smooth - baseline, 0), usable, rate)
     size = np.where(usable, np.abs(smooth - baseline), 0)
     height = threshold * _noise(size[usable])
     apart = max(np.ceil(refractory * rate - 1e-9), 1)
@@ -120,6 +123,27 @@ def _low_pass(trace: np.ndarray, rate: float, cutoff: float) -> np.ndarray:
     sections = signal.butter(3, cutoff, fs=rate, output="sos")  # order 6, run both ways
     padding = min(len(trace) - 1, round(3 * rate / cutoff))
     return signal.sosfiltfilt(sections, trace, padtype="even", padlen=padding)
+
+
+def _oscillation(residual: np.ndarray, usable: np.ndarray, rate: float) -> np.ndarray:
+    """Return the steady rhythm in the residual, if there is one: it would hide small spikes."""
+    rhythm, segment = np.zeros(len(residual)), round(_RHYTHM_SECONDS * rate)
+    size = np.abs(residual[usable])
+    if len(residual) < 8 * segment or np.median(size) < 1e-4 * size.max():
+        return rhythm
+    for _ in range(2):
+        # Clipping keeps spikes out of the spectrum.
+        limit = 2 * _noise(np.abs(residual - rhythm)[usable])
+        calm = rhythm + np.clip(residual - rhythm, -limit, limit)
+        frequencies, power = signal.welch(calm, rate, nperseg=segment)
+        around = ndimage.median_filter(power, 4 * _RHYTHM_SECONDS + 1, mode="nearest")
+        share = np.clip(1 - _RHYTHM_PEAK * around / (power + 1e-9 * power.max() + 1e-300), 0, 1)
+        if not share.any():
+            break
+        length = fft.next_fast_len(len(calm) + segment, real=True)
+        gain = np.interp(fft.rfftfreq(length, 1 / rate), frequencies, share)
+        rhythm = fft.irfft(gain * fft.rfft(calm, length), length)[: len(calm)]
+    return rhythm
 
 
 def _usable(

@@ -56,17 +56,19 @@ class Task:
         library: Span | None = None,
         predict: Span | None = None,
         exclusion: int = 0,
+        horizon: int = 1,
     ) -> "Task":
-        """Split a series; by default its first half predicts its second, one sample ahead."""
+        """Split a series; by default its first half predicts its second."""
         require_whole("exclusion", exclusion, 0)
-        vectors, half = embed(series, dimension, delay)[:-1], len(series) // 2
-        times = np.arange(len(series) - 1 - len(vectors), len(series) - 1)
-        states = States(vectors, times, series[times + 1])
+        require_whole("horizon", horizon, 1)
+        vectors, half = embed(series, dimension, delay)[:-horizon], len(series) // 2
+        times = (dimension - 1) * delay + np.arange(len(vectors))
+        states = States(vectors, times, series[times + horizon])
         whole = ~np.isnan(vectors).any(axis=1) & ~np.isnan(states.targets)
         start, stop = _checked("library", library or (0, half), len(series))
-        in_library = (times >= start + (dimension - 1) * delay) & (times < stop - 1)
+        in_library = (times >= start + (dimension - 1) * delay) & (times < stop - horizon)
         start, stop = _checked("predict", predict or (half, len(series)), len(series))
-        in_queries = (times >= start) & (times < stop - 1)
+        in_queries = (times >= start) & (times < stop - horizon)
         lost = (~whole & (in_library | in_queries)).sum()
         notes = (f"Left out {lost:,} delay vectors that touch a gap.",) if lost else ()
         task = cls(states[whole & in_library], states[whole & in_queries], exclusion, notes)

@@ -9,6 +9,7 @@ import xarray as xr
 from scipy.special import ndtri
 
 from ethocode.checks import InputError, require_whole
+from ethocode.dynamics.embedding import choose_embedding
 from ethocode.dynamics.forecasting import Task, correlations
 from ethocode.dynamics.local_linear import local_coefficients
 from ethocode.dynamics.series import as_series, standardised
@@ -51,8 +52,9 @@ def nonlinearity(
     surrogates: int = 99,
     rng: Seed = 0,
     *,
-    dimension: int = 4,
-    delay: int = 1,
+    dimension: int | None = 4,
+    delay: int | None = 1,
+    kind: str = "iaaft",
     thetas: Sequence[float] = THETAS,
     most_states: int = 2000,
     level: float = 0.95,
@@ -73,7 +75,10 @@ def nonlinearity(
     rng
         The seed of the surrogates.
     dimension, delay, thetas
-        As for `smap`. Theta = 0 is always included.
+        As for `smap`. Theta = 0 is always included. Where the dimension or the delay is None,
+        `choose_embedding` picks it, anew for each surrogate.
+    kind
+        The surrogates: "iaaft", "aaft", "phases", or "shuffle" to test against independent values.
     most_states
         A longer library or prediction set is thinned to this many states, spread evenly over the
         record. Time grows with the square of this number.
@@ -92,8 +97,15 @@ def nonlinearity(
     if len(theta) < 2:
         raise InputError("A gain needs at least one theta above 0.")
 
+    def task_for(values: np.ndarray) -> Task:
+        size, lag = dimension, delay
+        if size is None or lag is None:
+            chosen = choose_embedding(values, delay=lag)
+            size, lag = chosen.dimension if size is None else size, chosen.delay
+        return Task.of(values, size, lag).thinned(most_states, "The test")
+
     def skill(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        task = Task.of(values, dimension, delay).thinned(most_states, "The test")
+        task = task_for(values)
         return correlations(forecasts(task, local_coefficients(task, theta)), task.queries.targets)
 
     rho, left_out = skill(series)
@@ -101,7 +113,7 @@ def nonlinearity(
         raise InputError("One half of the series is constant, so it cannot be forecast.")
     streams = seeds(rng, surrogates)
     null = np.array(
-        parallel_map(lambda s: skill(surrogate(series, "iaaft", s))[0], streams, label="Surrogates")
+        parallel_map(lambda s: skill(surrogate(series, kind, s))[0], streams, label="Surrogates")
     )
     gain, null_gain = _gain(rho), _gain(null)
     # The jackknife sees only the predicted half; the library is allowed as much variance again.
@@ -114,10 +126,8 @@ def nonlinearity(
         low=value - margin,
         high=value + margin,
         p_value=float(monte_carlo_p(gain, null_gain)),
-        method="S-map gain over IAAFT surrogates",
-        notes=_doubts(
-            series, Task.of(series, dimension, delay).thinned(most_states, "The test"), surrogates
-        ),
+        method=f"S-map gain over {kind} surrogates",
+        notes=_doubts(series, task_for(series), surrogates),
         level=level,
         raw=float(gain),
         rho=xr.DataArray(rho, {"theta": theta}),

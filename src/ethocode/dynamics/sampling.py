@@ -1,4 +1,4 @@
-"""Put a recorded trace on an even clock, with NaN wherever samples were lost."""
+"""Records of behaviour: a trace on an even clock, or the times of events."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -34,6 +34,28 @@ class Trace:
     def time(self) -> np.ndarray:
         """The time of each sample, in seconds."""
         return self.start + np.arange(len(self.values)) / self.rate
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """The times of events, in seconds and in order."""
+
+    times: np.ndarray
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, times: Any) -> "Events":
+        """Sort times and merge equal ones, with a note on anything that this changes."""
+        given = as_series(times, "list of events")
+        known = given[~np.isnan(given)]
+        distinct = np.unique(known)
+        untimed, merged = len(given) - len(known), len(known) - len(distinct)
+        doubts = {
+            f"Left out {counted(untimed, 'event')} with no time.": untimed,
+            "The events were not in order, and were sorted.": (np.diff(known) < 0).any(),
+            f"Merged {counted(merged, 'event')} into others at the same time.": merged,
+        }
+        return cls(distinct, tuple(text for text, applies in doubts.items() if applies))
 
 
 def evenly_sampled(time: Any, values: Any) -> Trace:

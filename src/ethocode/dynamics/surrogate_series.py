@@ -36,7 +36,26 @@ def shuffle(values: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     return generator.permutation(values)
 
 
-KINDS = {"iaaft": iaaft, "shuffle": shuffle}
+def random_phases(values: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """Keep the spectrum exactly, and make the values Gaussian."""
+    spectrum = fft.rfft(values)
+    # The mean and the Nyquist term must stay real.
+    free = slice(1, (len(values) + 1) // 2)
+    spectrum[free] *= np.exp(2j * np.pi * generator.random(len(spectrum[free])))
+    return fft.irfft(spectrum, len(values))
+
+
+def aaft(values: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """Keep the values exactly and the spectrum roughly (Theiler et al. 1992)."""
+    gaussian, made = np.empty((2, len(values)))
+    gaussian[np.lexsort((generator.random(len(values)), values))] = np.sort(
+        generator.normal(size=len(values))
+    )
+    made[np.argsort(random_phases(gaussian, generator))] = np.sort(values)
+    return made
+
+
+KINDS = {"iaaft": iaaft, "aaft": aaft, "phases": random_phases, "shuffle": shuffle}
 
 
 def surrogate(series: np.ndarray, kind: str, seed: np.random.SeedSequence) -> np.ndarray:
@@ -49,6 +68,8 @@ def surrogate(series: np.ndarray, kind: str, seed: np.random.SeedSequence) -> np
 
 def surrogates(x: Any, count: int = 1, *, kind: str = "iaaft", rng: Seed = 0) -> np.ndarray:
     """Return `count` surrogates of a series, one in each row.
+
+    `kind` is "iaaft", "aaft", "phases" or "shuffle".
 
     >>> made = surrogates([3, 1, 4, 1, 5, 9, 2, 6], 2)
     >>> np.sort(made[0])

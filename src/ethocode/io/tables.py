@@ -23,6 +23,7 @@ _TOP_ROWS = 200
 # A comma comes late, so that one column of decimal commas is not split.
 _DELIMITERS = (";", "\t", ",", "|", " ")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_NUMBER = re.compile(r"[-+\u2212]?[\d.,]*\d\.?(?:[eE][-+]?\d+)?")
 _UNIT = re.compile(r"(.+?)[\s_.]*[\s_.(\[](?:in )?(s|secs?|seconds|ms|msec|us|[µμ]s|min)[)\]]?")
 
 
@@ -57,14 +58,17 @@ class Table:
         decimal: str | None = None,
         also: Callable[["Table"], bool] = lambda _: False,
     ) -> "Table":
-        """Find the header: the first row with all the wanted columns, or one that `also` takes."""
+        """Find the header: the first row with all the wanted columns, or one that `also` takes.
+
+        Columns that are all wanted by number, from "1", need no header.
+        """
         if decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark must be . or , but is {decimal!r}.")
         content, source = read_bytes(path)
+        numbered = bool(wanted) and all(isinstance(n, str) and n.isdecimal() for n in wanted)
+        layouts = _without_header if numbered else _possible_headers
         tables = (
-            table
-            for text in _texts(path, content)
-            for table in _possible_headers(source, text, decimal)
+            table for text in _texts(path, content) for table in layouts(source, text, decimal)
         )
         best, best_score = None, (-1, False)
         for table in tables:
@@ -76,7 +80,7 @@ class Table:
             if (score := (found, len(table.columns) > 1)) > best_score:
                 best, best_score = table, score
         if best is None:
-            raise InputError(f"{path} holds no table.")
+            raise InputError(f"{path} holds no {'row of numbers' if numbered else 'table'}.")
         raise best._no_column(next(names for names in wanted if not best._matches(names)))
 
     def find(self, names: Names) -> str | None:
@@ -160,6 +164,8 @@ class Table:
         return InputError(
             f"{self.source.path} has no column {wanted}. Its columns seem to be: "
             f"{listed((name[:40] for name in self.columns), 12)}."
+            + " If it has no header, name columns by their number, from 1."
+            * _all_numbers(self.columns)
         )
 
 
@@ -231,6 +237,32 @@ def _possible_headers(source: Source, text: str, decimal: str | None) -> Iterato
             if any(columns := [name.strip() for name in headers.get(mark, ())]):
                 width = max(map(len, split[mark][row:]))
                 yield Table(source, text, mark, columns, row, width, decimal)
+
+
+def _without_header(source: Source, text: str, decimal: str | None) -> Iterator[Table]:
+    """Yield the table that starts at the first row of numbers, with numbered columns."""
+    lines = list(itertools.islice(io.StringIO(text[: 2**22]), _TOP_ROWS))
+    for row, line in enumerate(lines):
+        for mark in _DELIMITERS:
+            if (mark not in line and mark != " ") or mark == decimal == ",":
+                continue
+            if line.startswith("#") or not _all_numbers(_rows([line], mark)[0]):
+                continue
+            if mark == "," and not decimal and re.fullmatch(r"-?\d+,\d+\s*", line):
+                raise InputError(
+                    f"{source.path}, row {row + 1}: the comma could part two columns or mark "
+                    "decimals. Give --decimal . or --decimal , to settle it."
+                )
+            width = max(map(len, _rows(lines[row:], mark)))
+            yield Table(
+                source, text, mark, [str(k + 1) for k in range(width)], row - 1, width, decimal
+            )
+            return
+
+
+def _all_numbers(cells: list[str]) -> bool:
+    filled = [cell.strip() for cell in cells if cell.strip() not in MISSING]
+    return bool(filled) and all(_NUMBER.fullmatch(cell) for cell in filled)
 
 
 def _rows(lines: list[str], delimiter: str) -> list[list[str]]:

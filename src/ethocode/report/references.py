@@ -7,6 +7,10 @@ REFERENCES = {
     "Nat Neurosci 2:947.",
     "chao": "Chao A, Shen TJ (2003). Nonparametric estimation of Shannon's index of diversity when "
     "there are unseen species in sample. Environ Ecol Stat 10:429.",
+    "clauset": "Clauset A, Shalizi CR, Newman MEJ (2009). Power-law distributions in empirical "
+    "data. SIAM Review 51:661.",
+    "tu": "Tu SJ, Fischbach E (2003). Geometric random inner products: a family of tests for "
+    "random number generators. Phys Rev E 67:016113.",
     "hausser": "Hausser J, Strimmer K (2009). Entropy inference and the James-Stein estimator. "
     "J Mach Learn Res 10:1469.",
     "ince": "Ince RAA et al. (2017). A statistical framework for neuroimaging data analysis based "

@@ -9,6 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 # Okabe and Ito's colours, which stay distinct in colour blindness.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#222222", "#B8A900")
@@ -62,6 +63,16 @@ def band(ax: Axes, x: Any, estimate: Any, label: str | None = None, colour: Any 
     """Plot an estimate's `value` as a line, and its interval as a band."""
     ax.fill_between(x, estimate.low, estimate.high, color=colour, alpha=0.2, linewidth=0)
     ax.plot(x, estimate.value, color=colour, label=label, marker="o" if len(x) == 1 else "")
+
+
+def log_axes(ax: Axes) -> None:
+    """Make both axes logarithmic, with plain numbers. Minor ticks would take long to draw."""
+    ax.set(xscale="log", yscale="log")
+    for axis in (ax.xaxis, ax.yaxis):
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(LogLocator(subs=(1,) if high > 60 * low else (1, 2, 5), numticks=7))
+        axis.set_major_formatter(FormatStrFormatter("%g"))
+        axis.set_minor_locator(NullLocator())
 
 
 def zero_line(ax: Axes) -> None:

@@ -47,11 +47,13 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
 
 def _rows(node: xr.DataTree) -> pd.DataFrame:
     data = node.to_dataset(inherit=False)
-    dims = list(data["value"].dims)
+    # A test may have no value of its own.
+    key = "value" if "value" in data else "p_value"
+    dims = list(data[key].dims)
     rows = data.drop_dims(set(data.dims) - set(dims)).to_dataframe(dims).reset_index()
     # A grid of sources and cues has holes; a lone source without a value keeps its row.
-    rows = rows.dropna(subset="value") if len(dims) > 1 else rows
-    return rows.assign(measure=node.name, unit=node.attrs["unit"], method=node.attrs["method"])
+    rows = rows.dropna(subset=key) if len(dims) > 1 else rows
+    return rows.assign(measure=node.name, **{k: node.attrs.get(k, "") for k in ("unit", "method")})
 
 
 def _as_text(cell: object) -> object:

@@ -6,6 +6,7 @@ from .estimate import Values as Values
 from .estimate import rounded_together as rounded_together
 from .folds import assign_folds as assign_folds
 from .folds import orders_within as orders_within
+from .groups import group_difference as group_difference
 from .intervals import about_value as about_value
 from .intervals import jackknife as jackknife
 from .intervals import jackknife_variance as jackknife_variance
@@ -20,10 +21,12 @@ from .parallel import workers as workers
 from .permutation import MOST_DRAWS as MOST_DRAWS
 from .permutation import NullSummary as NullSummary
 from .permutation import Seed as Seed
+from .permutation import holm as holm
 from .permutation import max_statistic_p as max_statistic_p
 from .permutation import monte_carlo_p as monte_carlo_p
 from .permutation import seeds as seeds
 from .permutation import trial_orders as trial_orders
+from .permutation import two_sided_p as two_sided_p
 from .proportions import proportion as proportion
 from .proportions import wilson_interval as wilson_interval
 from .sums import class_sums as class_sums

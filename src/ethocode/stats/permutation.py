@@ -50,6 +50,25 @@ def monte_carlo_p(observed: ArrayLike, null: ArrayLike) -> np.ndarray:
     return np.where(np.isnan(observed[..., 0]), np.nan, (1 + reached) / (1 + null.shape[-1]))
 
 
+def two_sided_p(observed: float, null: ArrayLike) -> float:
+    """Return twice the smaller of the two one-sided Monte Carlo p-values."""
+    tails = monte_carlo_p([observed, -observed], np.multiply.outer([1, -1], null))
+    return float(np.minimum(2 * tails.min(), 1))
+
+
+def holm(p_values: ArrayLike) -> np.ndarray:
+    """Correct the p-values on the last axis for each other; NaN marks a test that was not made.
+
+    >>> holm([0.01, np.nan, 0.04, 0.03])
+    array([0.03,  nan, 0.06, 0.06])
+    """
+    p = np.asarray(p_values, float)
+    order = np.argsort(p, axis=-1)
+    left = (~np.isnan(p)).sum(axis=-1, keepdims=True) - np.arange(p.shape[-1])
+    steps = np.maximum.accumulate(left * np.take_along_axis(p, order, -1), axis=-1)
+    return np.take_along_axis(np.minimum(steps, 1), np.argsort(order, axis=-1), -1)
+
+
 @dataclass(frozen=True)
 class NullSummary:
     """What a block of tests keeps of its null draws.
