@@ -218,6 +218,95 @@ def battery():
     race("The whole battery for 30 minutes", ours, "kEDM, 12 x one theta", peer, 4, times=12)
 
 
+def fitting():
+    import warnings
+
+    import pandas as pd
+    from cpm.applications.reinforcement_learning import RLRW
+    from cpm.optimisation import FminBound, minimise
+
+    generator, value, rows = np.random.default_rng(0), np.full((100, 2), 0.5), []
+    alpha, gain, each = (
+        generator.uniform(0.05, 0.8, 100),
+        generator.uniform(0, 10, (100, 1)),
+        np.arange(100),
+    )
+    for trial in range(200):
+        choice = (gain * value + generator.gumbel(size=(100, 2))).argmax(axis=1)
+        pays = 1.0 * (generator.random((100, 2)) < np.roll([0.75, 0.25], trial // 50))
+        value[each, choice] += alpha * (pays[each, choice] - value[each, choice])
+        columns = {
+            "ppt": each,
+            "trial": trial,
+            "response": choice,
+            "observed": choice,
+            "reward": pays[each, choice],
+        }
+        rows.append(
+            pd.DataFrame(
+                columns
+                | {
+                    "arm_left": 1,
+                    "arm_right": 2,
+                    "reward_left": pays[:, 0],
+                    "reward_right": pays[:, 1],
+                }
+            )
+        )
+    table = pd.concat(rows).sort_values(["ppt", "trial"], ignore_index=True)
+    theirs = table.drop(columns="reward")
+
+    def peer(data=theirs):
+        model = RLRW(
+            data[data.ppt == 0], dimensions=2, parameters_settings=[[0.5, 0, 1], [5, 0, 20]]
+        )
+        search = FminBound(
+            model=model,
+            data=data.groupby("ppt"),
+            minimisation=minimise.LogLikelihood.bernoulli,
+            approx_grad=True,
+            ppt_identifier="ppt",
+            number_of_starts=5,
+            hessian="finite_differences",
+        )
+        search.optimise()
+        return np.array([one["fun"] for one in search.fit])
+
+    warnings.simplefilter("ignore")
+    peer(theirs[theirs.ppt < 2])
+    fit = partial(ec.learning.fit, table, subject="ppt", choice="response", reward="reward")
+    ours, best = race(
+        "Fitting 100 subjects x 200 trials",
+        partial(fit, "delta-softmax"),
+        "cpm-toolbox, 5 starts",
+        peer,
+        20,
+    )
+    gain = ours.log_likelihood.to_numpy() + best
+    print(f"Our log likelihood less cpm's: from {gain.min():.2g} to {gain.max():.2g}")
+    for name in (name for name in ec.learning.MODELS if not name.startswith("td")):
+        print(f"Fitting {name}: {seconds(partial(fit, name), 0.5)[0]:.2f} s")
+
+
+def random_orders():
+    from pyndl import ndl
+
+    def peer():
+        generator = np.random.default_rng(0)
+        phases = [
+            [(["A"], ["US"])] * 100 + [(["C"], [])] * 100,
+            [(["A", "B"], ["US"])] * 100 + [(["C", "D"], [])] * 100,
+        ]
+        for _ in range(1000):
+            events = [phase[k] for phase in phases for k in generator.permutation(200)]
+            ndl.dict_ndl(events, 0.4, (0.4, 0.4))
+
+    run = partial(ec.learning.simulate, "rand/100A+/100C-|rand/100AB+/100CD-", orders=1000)
+    race("1,000 random orders of 400 trials", run, "pyndl", peer, 30)
+    for name, model in ec.learning.MODELS.items():
+        print(f"Simulating {name}: {seconds(partial(run, model), 0.5)[0]:.3f} s")
+
+
 if __name__ == "__main__":
     run(
         [
@@ -234,5 +323,7 @@ if __name__ == "__main__":
             dfa,
             simplex,
             battery,
+            fitting,
+            random_orders,
         ]
     )

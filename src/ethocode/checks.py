@@ -1,6 +1,7 @@
 """The error for bad input, and the checks and phrases that every area shares."""
 
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -24,6 +25,15 @@ def require_whole(option: str, value: Any, least: int, most: int | None = None) 
         raise InputError(f"{option} must be a whole number, {least} or more; got {value!r}.")
     if most is not None and int(value) > most:
         raise InputError(f"{option} is limited to {most:,}; got {int(value):,}.")
+
+
+def require_extra(extra: str, module: str) -> None:
+    """Refuse to go on without an optional dependency, and say how to get it."""
+    if find_spec(module) is None:
+        raise InputError(
+            f"This needs the extra {extra!r}. In ethocode's folder, run: pip install '.[{extra}]' "
+            f"(or uv sync --extra {extra})."
+        )
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:

@@ -1,6 +1,10 @@
 from .behaviour import spontaneous as spontaneous
+from .fits import fit as fit
 from .known_truth import demo as demo
 from .population_decoding import decode as decode
 from .rates import rate as rate
 from .stimulus_information import information as information
+from .training import design_of as design_of
 from .training import learn as learn
+from .training import phenomena as phenomena
+from .training import usual_model as usual_model

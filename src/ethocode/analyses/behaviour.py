@@ -78,6 +78,7 @@ def spontaneous(
         verdicts=said,
         notes=_notes(animals),
         sources=behaviour.sources,
+        headline={"measure": [key for key in nodes if key.startswith("mean_")]},
     )
 
 

@@ -1,60 +1,159 @@
-"""What a model learns from a training design."""
+"""What models learn from a training design."""
 
 import json
+import re
 from collections.abc import Sequence
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict
+from inspect import getdoc
 
 import numpy as np
 import xarray as xr
 
 from ethocode import learning
 from ethocode.analyses.tree import Verdict, measure, result_tree
-from ethocode.checks import listed
+from ethocode.checks import InputError, listed
+from ethocode.learning.catalogue import name_of
+from ethocode.learning.phenomena import SIGNATURES, Phenomenon
 from ethocode.stats import Estimate
+
+_USUAL_ORDERS = 200
+
+
+def design_of(design: str | Sequence[str] | learning.Design) -> learning.Design:
+    """Return a design, given in the notation or by the name of a phenomenon or a signature."""
+    named = {name: one.groups for name, one in learning.PHENOMENA.items()} | SIGNATURES
+    if (name := _name(design)) not in named and re.fullmatch(r"[a-z][a-z-]+[a-z]", name):
+        raise InputError(f"No design is named {name!r}; choose from {', '.join(named)}.")
+    return learning.parse_design(named.get(name, design))
+
+
+def usual_model(design: str | Sequence[str] | learning.Design) -> str:
+    """Return the name of the model that a design gets by default."""
+    return "td" if _name(design) in (*SIGNATURES, "second-order") else "rescorla-wagner"
 
 
 def learn(
     design: str | Sequence[str] | learning.Design,
-    model: learning.Model | None = None,
-    *,
-    orders: int = 200,
+    *models: learning.Model,
+    orders: int | None = None,
     seed: int = 0,
 ) -> xr.DataTree:
-    """Simulate each group, and compare the strengths that they end with.
+    """Simulate each group with each model, and compare the strengths that they end with.
 
-    The parameters are those of `learning.simulate`.
+    The parameters are those of `learning.simulate`; the design may also be a phenomenon's name.
     """
-    plan, model = learning.parse_design(design), model or learning.RescorlaWagner()
-    run = learning.simulate(plan, model, orders, seed)
-    last = xr.DataArray([len(group) - 1 for group in plan.groups], {"group": run.group})
-    final = (
-        run.isel(trial=last, drop=True)
-        .reset_coords()
-        .drop_vars(["trial", "phase"], errors="ignore")
-    )
-    final = final.where(final.presented).rename(group="source")
-    strength = Estimate(value=final.strength, low=final.low, high=final.high, method="simulation")
+    plan, phenomenon = design_of(design), learning.PHENOMENA.get(_name(design))
+    orders = (plan.orders or _USUAL_ORDERS) if orders is None else orders
     random = any(group.random for group in plan.groups)
-    parameters: dict[str, object] = (
-        asdict(model) if is_dataclass(model) and not isinstance(model, type) else {}
+    used = models or [None if plan.models else learning.MODELS[usual_model(design)]]
+    nodes, finals, verdicts, described = {}, {}, [], []
+    for number, model in enumerate(used, 1):
+        run = learning.simulate(plan, model, orders, seed)
+        each = {"": model} if model else plan.models
+        name = listed(dict.fromkeys(map(name_of, each.values())))
+        name += f" ({number})" * (name in finals)
+        last = xr.DataArray([len(group) - 1 for group in plan.groups], {"group": run.group})
+        final = run[["strength", "low", "high"]].isel(trial=last, drop=True).reset_coords()
+        finals[name] = (
+            final[["strength", "low", "high"]].where(final.presented).rename(group="source")
+        )
+        texts = _verdicts(plan, finals[name])
+        if phenomenon:
+            texts = [_shows(phenomenon, run, next(iter(each.values())).lambda_), texts[-1]]
+        elif _name(design) in SIGNATURES and "td_error" in run:
+            texts = [_signature(run, plan)]
+        prefix = f"{name}: " * (len(used) > 1)
+        verdicts += [Verdict(prefix + " ".join(texts))] + [
+            Verdict(prefix + note, True) for note in run.notes
+        ]
+        nodes[f"curves/{number}"] = run.assign_attrs(name=name, notes=json.dumps(run.notes))
+        described += [
+            {
+                "name": name,
+                "group": group,
+                "rule": (getdoc(one) or "").partition("\n")[0],
+                "parameters": asdict(one),
+            }
+            for group, one in each.items()
+        ]
+    final = (
+        xr.concat(finals.values(), "model", join="outer")
+        .assign_coords(model=list(finals))
+        .squeeze("model" if len(used) == 1 else (), drop=True)
     )
-    notes = run.attrs["notes"]
+    strength = Estimate(value=final.strength, low=final.low, high=final.high, method="simulation")
+    basis = f"averaged over {orders:,} random orders" if random else "exact for these parameters"
     return result_tree(
         "learn",
-        {"final_strength": measure(strength), "curves": run.assign_attrs(notes=json.dumps(notes))},
+        {"final_strength": measure(strength), **nodes},
         settings={
             "design": [str(group) for group in plan.groups],
-            "model": type(model).__name__,
-            **parameters,
+            "models": described,
             "orders": orders if random else 1,
             "seed": seed,
         },
-        verdicts=_verdicts(plan, final, orders if random else None)
-        + [Verdict(n, True) for n in notes],
+        verdicts=[*verdicts, Verdict(f"These are a model's predictions, {basis}, and not data.")],
     )
 
 
-def _verdicts(plan: learning.Design, final: xr.Dataset, orders: int | None) -> list[Verdict]:
+def phenomena() -> xr.DataTree:
+    """Run every model, with its default parameters, through every phenomenon."""
+    table = learning.phenomenon_table()
+    effect = table.effect.rename(phenomenon="source")
+    counts, missed = (
+        table.shown.sum("phenomenon").to_series(),
+        table.phenomenon[~table.shown.any("model")].values,
+    )
+    scores = ", ".join(f"{name} {n}" for name, n in counts.sort_values(ascending=False).items())
+    texts = [
+        f"Of {table.sizes['phenomenon']} findings, each model shows: {scores}.",
+        f"No model here shows {listed(missed)}. A miss holds for one set of parameters, and does "
+        "not prove that a model cannot show the finding.",
+    ]
+    nodes = {
+        "effect": measure(Estimate(value=effect, low=effect, high=effect, method="simulation")),
+        "table": table,
+    }
+    return result_tree(
+        "phenomena",
+        nodes,
+        settings={},
+        verdicts=map(Verdict, texts),
+        headline={"model": ["rescorla-wagner"]},
+    )
+
+
+def _name(design: str | Sequence[str] | learning.Design) -> str:
+    return (
+        ""
+        if isinstance(design, learning.Design)
+        else "".join(design).strip().lower().replace(" ", "-")
+    )
+
+
+def _shows(phenomenon: Phenomenon, run: xr.Dataset, us: float) -> str:
+    effect = phenomenon.effect(run) / (us or 1)
+    outcome = "shows" if effect > phenomenon.least else "does not show"
+    return (
+        f"The finding in animals: {phenomenon.finding}. The model {outcome} this: the effect is "
+        f"{effect:z.3f} of the US."
+    )
+
+
+def _signature(run: xr.Dataset, plan: learning.Design) -> str:
+    parts = []
+    for group, trials in learning.schedule(plan).items():
+        for t, (_, kind) in enumerate(trials):
+            if kind.probe:
+                error = run.td_error.sel(group=group).values[t]
+                later = error[1:][np.abs(error[1:]).argmax()]
+                parts.append(
+                    f"{kind} on trial {t + 1} of {group}, {error[0]:z.2f} and {later:z.2f}"
+                )
+    return f"The TD error at the cue's onset, and at its largest after that: {'; '.join(parts)}."
+
+
+def _verdicts(plan: learning.Design, final: xr.Dataset) -> list[str]:
     strength, texts = final.strength.to_pandas(), []
     # Groups differ on a cue when their intervals are apart.
     apart = (final.low.max("source") - final.high.min("source")).to_pandas()
@@ -69,15 +168,13 @@ def _verdicts(plan: learning.Design, final: xr.Dataset, orders: int | None) -> l
         f"{group} ends with {listed((f'{c} = {v:z.4g}' for c, v in row.dropna().items()), 8)}."
         for group, row in strength.head(6).iterrows()
     )
-    basis = f"averaged over {orders:,} random orders" if orders else "exact for these parameters"
-    texts += [" ".join(endings), f"These are a model's predictions, {basis}, and not data."]
-    return [Verdict(text) for text in texts]
+    return [*texts, " ".join(endings)]
 
 
 def _trained_alike(plan: learning.Design, cue: str) -> bool:
     pairings = {
         sum(
-            kind.count * kind.reinforced
+            kind.count * (kind.reinforced and not kind.probe)
             for p in group.phases
             for kind in p.types
             if cue in kind.cues

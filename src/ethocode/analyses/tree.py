@@ -35,12 +35,17 @@ def result_tree(
     verdicts: Iterable[Verdict],
     notes: Iterable[str] = (),
     sources: Sequence[Source] = (),
+    headline: Mapping[str, Sequence[str]] | None = None,
 ) -> xr.DataTree:
-    """Assemble a tree. Notes that begin with "Too few" or "Few" become warnings."""
+    """Assemble a tree. Notes that begin with "Too few" or "Few" become warnings.
+
+    `headline` picks the rows to print from a long summary: the values that each column may have.
+    """
     remarks = list(dict.fromkeys(notes))
     warnings = [note for note in remarks if note.startswith(("Too few", "Few"))]
     described = {
         "settings": settings,
+        "headline": headline or {},
         "inputs": [asdict(source) for source in sources],
         "verdicts": [asdict(v) for v in (*verdicts, *(Verdict(text, True) for text in warnings))],
         "notes": [note for note in remarks if note not in warnings],

@@ -1,13 +1,13 @@
 """The command line: parse, call, show. It computes nothing."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError
 
 from ethocode import __version__
 from ethocode.checks import InputError
-from ethocode.cli import commands
+from ethocode.cli import behaviour, general, learning, neurons
 
 app = App(
     name="ethocode",
@@ -16,7 +16,18 @@ app = App(
     help_format="plaintext",
     result_action="return_value",
 )
-for order, command in enumerate(commands.ALL):
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    general.demo,
+    neurons.information,
+    neurons.decode,
+    neurons.rate,
+    behaviour.spontaneous,
+    learning.learn,
+    learning.phenomena,
+    learning.fit,
+    learning.lab,
+)
+for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 
 

@@ -7,6 +7,9 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 Flag = Annotated[bool, Parameter(negative="")]
+Files = Annotated[list[Path], Parameter(negative="")]
+Texts = Annotated[tuple[str, ...], Parameter(negative="", show_default=False)]
+Span = Annotated[tuple[float, float], Parameter(negative="")]
 
 
 @Parameter(name="*", group="Every command")
@@ -73,3 +76,6 @@ class SpikeColumns(Format):
     time_column: str | None = None
     trial_column: str | None = None
     onset_column: str | None = None
+
+
+RUN, FORMAT, COLUMNS = Run(), Format(), SpikeColumns()

@@ -15,14 +15,16 @@ if TYPE_CHECKING:
 _RESULTS = Path("ethocode-results")
 
 
-def execute(command: str, run: Run, analyse: Callable[[], "DataTree"]) -> None:
+def execute(
+    command: str, run: Run, analyse: Callable[[], "DataTree"], extra: dict[str, bytes] | None = None
+) -> None:
     """Run an analysis, unless its results would have nowhere to go."""
     require_whole("--seed", run.seed, 0)
     require_room(run.out or fresh_folder(_RESULTS, command), OUTPUTS, overwrite=run.overwrite)
     with ec.stats.workers(run.jobs, progress=not run.quiet):
         tree = analyse()
     folder = run.out or fresh_folder(_RESULTS, command)
-    ec.report.save(tree, folder, overwrite=run.overwrite)
+    ec.report.save(tree, folder, overwrite=run.overwrite, extra=extra)
     if not run.quiet:
         from ethocode.cli.terminal import show
 

@@ -14,7 +14,7 @@ from rich.text import Text
 from ethocode.analyses.tree import described
 from ethocode.report.summary import readable, summary_table
 
-_MOST_ROWS, _TOP_ROWS = 24, 8
+_MOST_ROWS, _TOP_ROWS = 28, 8
 
 
 def show(tree: xr.DataTree, folder: Path) -> None:
@@ -25,11 +25,13 @@ def show(tree: xr.DataTree, folder: Path) -> None:
     if not console.is_terminal:
         console.width = 200
     rows = rows.dropna(subset="truth" if "truth" in rows else "value")
-    if (of_groups := rows["measure"].str.startswith("mean_")).any() and len(rows) > _MOST_ROWS:
-        rows = rows[of_groups]
-    caption = None
+    total = len(rows)
+    for column, values in described(tree, "headline").items():
+        if total > _MOST_ROWS and rows[column].isin(values).any():
+            rows = rows[rows[column].isin(values)]
+    caption = f"All {total:,} rows are in summary.csv." if len(rows) < total else None
     if len(rows) > _MOST_ROWS:
-        caption = f"The highest of each measure; all {len(rows):,} rows are in summary.csv."
+        caption = f"The highest of each measure; all {total:,} rows are in summary.csv."
         measures = rows.groupby("measure", sort=False)
         top = max(min(_TOP_ROWS, _MOST_ROWS // len(measures)), 1)
         rows = pd.concat(part.nlargest(top, "value") for _, part in measures)

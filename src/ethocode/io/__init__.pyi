@@ -1,3 +1,8 @@
+from .conditioning import Conditioning as Conditioning
+from .conditioning import Layout as Layout
+from .conditioning import parse_codes as parse_codes
+from .conditioning import read_conditioning as read_conditioning
+from .designs import read_design as read_design
 from .neurons import Neurons as Neurons
 from .neurons import read_neurons as read_neurons
 from .repeats import Repeats as Repeats

@@ -49,9 +49,9 @@ def parse_numbers(cells: pd.Series, decimal: str | None, place: str) -> pd.Serie
         numbers = pd.to_numeric(plain, errors="coerce").astype(float)
     bad = ~np.isfinite(numbers) & text.notna()
     if bad.any():
-        row = bad.idxmax()
+        row, cell = bad.idxmax(), text[bad].iloc[0]
         raise InputError(
-            f"{place}, row {row}: {str(text[row])[:40]!r} is not a number like the others. "
+            f"{place}, row {row}: {str(cell)[:40]!r} is not a number like the others. "
             "Mend it, or leave the cell empty."
         )
     return numbers

@@ -190,6 +190,12 @@ def _without_unit(name: str) -> str:
     return _plain(match[1] if match else name)
 
 
+def read_text(path: Path) -> tuple[str, Source]:
+    """Return a text file's text, in any of the encodings that tables may have."""
+    content, source = read_bytes(path)
+    return next(_texts(path, content), ""), source
+
+
 def _texts(path: Path, content: bytes) -> Iterator[str]:
     """Yield a text file's text, or each sheet of a workbook as text."""
     if path.suffix.lower() in _WORKBOOKS:

@@ -1,17 +1,5 @@
-"""Training designs, and what models of conditioning learn from them."""
+"""Training designs, what models of conditioning learn from them, and their fit to animals."""
 
-from ethocode.learning.designs import Design, Group, Phase, TrialType
-from ethocode.learning.models import Model, RescorlaWagner
-from ethocode.learning.notation import parse_design
-from ethocode.learning.simulation import simulate
+import lazy_loader
 
-__all__ = [
-    "Design",
-    "Group",
-    "Model",
-    "Phase",
-    "RescorlaWagner",
-    "TrialType",
-    "parse_design",
-    "simulate",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

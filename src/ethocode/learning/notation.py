@@ -9,22 +9,25 @@ from typing import Any
 from lark import Lark, Token, UnexpectedInput
 
 from ethocode.checks import InputError
-from ethocode.learning.designs import Design, Group, Phase, TrialType
-
-MOST_TRIALS = 1_000_000
+from ethocode.learning.designs import PHASE_NUMBERS, Design, Group, Phase, TrialType
 
 _GRAMMAR = r"""
     start: phase ("|" phase)*
     phase: (_part ("/" _part)*)?
-    _part: RAND | outcome | trial
-    outcome: "lambda" "=" NUMBER
-    trial: [COUNT] [PROBE] cues [SIGN]
-    cues: CUE+
+    _part: RAND | MIX | setting | context | trial
+    setting: KEY "=" NUMBER
+    context: "context" "=" CUE
+    trial: [COUNT] [PROBE] cues [SIGN [SIZE]]
+    cues: CUE+ (THEN CUE+)*
+    KEY: "lambda" | "beta" | "duration" | "gap"
     RAND: "rand"
+    MIX: "mix"
+    THEN: ">"
+    SIZE: /[0-9]{1,9}(\.[0-9]+)?/
     PROBE: "#"
     COUNT: /[0-9]{1,12}/
     CUE: /[A-Z]|\([^()|]*[^()|\s][^()|]*\)/
-    SIGN: /[-+\u2212\u2013]/
+    SIGN: /\+\+?|[-\u2212\u2013]/
     %import common.SIGNED_NUMBER -> NUMBER
     %ignore /\s+/
 """
@@ -52,11 +55,6 @@ def parse_design(design: str | Sequence[str] | Design) -> Design:
     text = design if isinstance(design, str) else "\n".join(design)
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     groups = tuple(_group(line, number) for number, line in enumerate(lines, 1))
-    if not groups:
-        raise InputError(f"The design is empty. {_HELP}")
-    names = [group.name for group in groups]
-    if len(set(names)) < len(names):
-        raise InputError(f"Two groups are named {max(names, key=names.count)!r}; rename one.")
     return Design(groups)
 
 
@@ -74,53 +72,67 @@ def _group(line: str, number: int) -> Group:
         ended = getattr(getattr(error, "token", None), "type", "") == "$END"
         at = len(line) if ended else start + (error.pos_in_stream or 0)
         cause = "it ends too early" if ended else f"{line[at]!r} is unexpected"
-        raise InputError(_pointing(line, at, cause)) from None
+        raise InputError(pointing(line, at, cause) + _HELP) from None
     except _MistakeError as error:
         cause, token = error.args
-        raise InputError(_pointing(line, start + token.start_pos, cause)) from None
-    group = Group((named and named[1]) or f"Group {number}", phases)
-    if not 0 < len(group) <= MOST_TRIALS:
-        raise InputError(
-            f"The design {line!r} has {len(group):,} trials; a group needs 1 to {MOST_TRIALS:,}."
-        )
-    return group
+        raise InputError(pointing(line, start + token.start_pos, cause) + _HELP) from None
+    return Group((named and named[1]) or f"Group {number}", phases)
 
 
-def _pointing(line: str, at: int, cause: str) -> str:
-    return (
-        f"Cannot read the design at character {at + 1}: {cause}.\n  {line}\n  {' ' * at}^\n{_HELP}"
-    )
+def pointing(line: str, at: int, cause: str) -> str:
+    """Write a message that points at one character of a design."""
+    return f"Cannot read the design at character {at + 1}: {cause}.\n  {line}\n  {' ' * at}^\n"
 
 
 def _phase(tree: Any) -> Phase:
-    outcomes = [part.children[0] for part in tree.find_data("outcome")]
-    if len(outcomes) > 1 or not all(math.isfinite(float(size)) for size in outcomes):
-        raise _MistakeError("a phase takes one finite lambda", outcomes[-1])
-    return Phase(
-        types=tuple(_trial_type(*trial.children) for trial in tree.find_data("trial")),
-        shuffled="rand" in tree.children,
-        outcome=float(outcomes[0]) if outcomes else None,
-    )
+    settings: dict[str, Any] = {}
+    for key, number in (part.children for part in tree.find_data("setting")):
+        name, value = PHASE_NUMBERS[key], float(number)
+        if (
+            name in settings
+            or not math.isfinite(value)
+            or (value < 0 and key in ("duration", "gap"))
+        ):
+            raise _MistakeError(f"a phase takes one finite {key}, and no time below 0", number)
+        settings[name] = value
+    for (cue,) in (part.children for part in tree.find_data("context")):
+        if settings.setdefault("context", _name(cue)) != _name(cue):
+            raise _MistakeError("a phase takes one context", cue)
+    types = tuple(_trial_type(*trial.children) for trial in tree.find_data("trial"))
+    return Phase(types, shuffled="rand" in tree.children, mixed="mix" in tree.children, **settings)
+
+
+def _name(cue: Token) -> str:
+    return cue.strip("()").strip()
 
 
 def _trial_type(
-    count: Token | None, probe: Token | None, cues: Any, sign: Token | None
+    count: Token | None, probe: Token | None, cues: Any, sign: Token | None, size: Token | None
 ) -> TrialType:
-    tokens: list[Token] = cues.children
-    names = [token.strip("()").strip() for token in tokens]
-    for position, name in enumerate(names):
-        if name in names[:position]:
-            raise _MistakeError(f"the cue {name} is twice in one trial", tokens[position])
+    periods: dict[str, int] = {}
+    period, last = 0, cues.children[-1]
+    for token in cues.children:
+        if token.type == "THEN":
+            period += 1
+        elif _name(token) in periods:
+            raise _MistakeError(f"the cue {_name(token)} is twice in one trial", token)
+        else:
+            periods[_name(token)] = period
     if count is not None and int(count) == 0:
         raise _MistakeError("a count must be 1 or more", count)
-    with_us = "US" in names
-    if with_us and (len(names) == 1 or sign not in (None, "+")):
-        raise _MistakeError("(US) means +, and needs a cue before it", tokens[names.index("US")])
+    with_us, plus = "US" in periods, sign is not None and sign.startswith("+")
+    if with_us and (periods.pop("US") < period or (sign is not None and not plus)):
+        raise _MistakeError("(US) means +, and comes last", last)
     if sign is None and not (with_us or probe):
-        raise _MistakeError("the trial needs + (with the US) or - (without)", tokens[-1])
+        raise _MistakeError("the trial needs + (with the US) or - (without)", last)
+    if size is not None and not plus:
+        raise _MistakeError("only + takes a size; put / between trial types", size)
     return TrialType(
-        cues=tuple(name for name in names if name != "US"),
-        reinforced=with_us or sign == "+",
+        cues=tuple(periods),
+        reinforced=with_us or plus,
         count=int(count or 1),
         probe=probe is not None,
+        size=float(size or 1),
+        periods=tuple(periods.values()) if any(periods.values()) else (),
+        doubled=sign == "++",
     )

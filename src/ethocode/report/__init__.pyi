@@ -1,3 +1,4 @@
 from .html import report_html as report_html
 from .outputs import save as save
 from .summary import summary_table as summary_table
+from .workbook import workbook as workbook

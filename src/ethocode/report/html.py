@@ -12,7 +12,7 @@ from ethocode.report.page import Page, Section
 from ethocode.report.references import REFERENCES
 from ethocode.report.style import svg
 
-_COMMANDS = ("decode", "demo", "information", "learn", "rate", "spontaneous")
+_COMMANDS = ("decode", "demo", "fit", "information", "learn", "phenomena", "rate", "spontaneous")
 
 
 def page_of(tree: xr.DataTree) -> Page:
@@ -32,7 +32,7 @@ def report_html(tree: xr.DataTree) -> str:
     )
     return templates.get_template("report.html.jinja").render(
         page=page,
-        sections=[(section, _image(section)) for section in page.sections],
+        sections=[(section, image_of(section)) for section in page.sections],
         references=sorted({REFERENCES[key] for key in page.references}),
         version=tree.attrs["ethocode_version"],
         command=tree.attrs["command"],
@@ -41,7 +41,8 @@ def report_html(tree: xr.DataTree) -> str:
     )
 
 
-def _image(section: Section) -> str | None:
+def image_of(section: Section) -> str | None:
+    """Return a section's figure, if it has one, as the address of an SVG image."""
     if section.draw is None:
         return None
     return (

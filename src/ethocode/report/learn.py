@@ -9,9 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ethocode import learning
 from ethocode.analyses.tree import described
-from ethocode.checks import counted
+from ethocode.checks import counted, listed
 from ethocode.report.page import Page, Section
+from ethocode.report.references import REFERENCES
 from ethocode.report.style import NULL, SHADE, colours, short, zero_line
 from ethocode.report.summary import readable, summary_table
 
@@ -22,8 +24,11 @@ _DASHES = ("-", (0, (4, 2)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)))
 
 def page(tree: xr.DataTree) -> Page:
     """Lay out the report."""
-    settings, run = described(tree, "settings"), tree["curves"].to_dataset()
-    groups = run.sizes["group"]
+    settings, runs = (
+        described(tree, "settings"),
+        [node.to_dataset() for node in tree["curves"].children.values()],
+    )
+    groups, sections = runs[0].sizes["group"], []
     caption = "Each cue's associative strength after each trial. Phases are shaded in turn."
     if settings["orders"] > 1:
         caption += (
@@ -32,45 +37,106 @@ def page(tree: xr.DataTree) -> Page:
         )
     if groups > _MOST_GROUPS:
         caption += f" The first {_MOST_GROUPS} groups are shown."
-    shown = run.isel(group=slice(_MOST_GROUPS))
-    rows, columns = _grid(shown.sizes["group"])
-    draw = partial(_curves, shown, settings["design"])
+    for run in runs:
+        shown = run.isel(group=slice(_MOST_GROUPS))
+        rows, columns = _grid(shown.sizes["group"])
+        draw, height = (
+            partial(_curves, shown, settings["design"]),
+            0.5 + rows * (3.1 if columns < 3 else 2.4),
+        )
+        sections.append(Section(f"Learning curves: {run.attrs['name']}", caption, draw, height))
+        if "td_error" in run:
+            draw = partial(_td_errors, shown, settings["design"])
+            sections.append(
+                Section(
+                    "The prediction error in time", _TD_CAPTION, draw, 2.5 * shown.sizes["group"]
+                )
+            )
     final = (
         readable(summary_table(tree))
         .drop(columns="measure")
-        .rename(columns={"source": "group, cue"})
+        .rename(columns={"source": "group, cue" + ", model" * (len(runs) > 1)})
     )
     return Page(
         "What is learned from this training",
-        f"{counted(groups, 'group')}, {counted(run.sizes['cue'], 'cue')}, Rescorla-Wagner model",
-        [
-            Section(
-                "Learning curves", caption, draw, height=0.5 + rows * (3.1 if columns < 3 else 2.4)
-            ),
-            Section("Strengths at the end", "Every trial is in results.nc.", table=final),
-        ],
+        f"{counted(groups, 'group')}, {counted(runs[0].sizes['cue'], 'cue')}, "
+        f"{listed(run.attrs['name'] for run in runs)}",
+        [*sections, Section("Strengths at the end", "Every trial is in results.nc.", table=final)],
         [_methods(settings)],
-        ["rescorla"],
+        [
+            key
+            for model in settings["models"]
+            for key in REFERENCES
+            if f"{key.title()} " in model["rule"].partition(":")[0]
+        ],
     )
 
 
+_TD_CAPTION = (
+    "Left: the TD error on every trial. Right: on the probes, or else on the first and the last "
+    "trial. Dopamine neurons and the honeybee's VUMmx1 neuron resemble it: the response moves from "
+    "the reward to its cue. The match is qualitative; real dips are smaller than real bursts."
+)
+
+
 def _methods(settings: dict[str, Any]) -> str:
-    beta_off = settings["beta"] if settings["beta_off"] is None else settings["beta_off"]
-    alpha = settings["alpha"]
-    if isinstance(alpha, dict):
-        alpha = ", ".join(f"{value:g} for {cue}" for cue, value in alpha.items())
+    def used(model: dict[str, Any]) -> str:
+        values = {
+            key.rstrip("_"): value
+            for key, value in model["parameters"].items()
+            if value not in (None, False) or key == "initial"
+        }
+        who = f" for {model['group']}" * bool(model["group"])
+        return (
+            f"{model['rule']} The parameters{who} were "
+            + ", ".join(f"{key} = {value}" for key, value in values.items())
+            + "."
+        )
+
     orders = (
         f" Phases marked rand were shuffled, and results were averaged over {settings['orders']:,} "
         "orders; intervals show the Monte Carlo error of that average."
     )
+    models = " ".join(map(used, settings["models"]))
     return (
-        f"The design was {'; '.join(settings['design'])}. Learning was simulated with the model of "
-        "Rescorla & Wagner (1972): on each trial every present cue changes by alpha * beta * "
-        f"(lambda - the summed strength of the present cues). Alpha was {alpha}; beta was "
-        f"{settings['beta']:g} with the US and {beta_off:g} without it; lambda was "
-        f"{settings['lambda_']:g} with the US, unless a phase sets it, and 0 without. Strengths "
-        "started at 0." + orders * (settings["orders"] > 1)
+        f"The design was {'; '.join(settings['design'])}. Learning was simulated as follows. "
+        f"{models}" + orders * (settings["orders"] > 1)
     )
+
+
+def _td_errors(run: xr.Dataset, designs: list[str], figure: Figure) -> None:
+    axes, time = figure.subplots(run.sizes["group"], 2, squeeze=False), run.time.values
+    for (whole, chosen), (group, trials) in zip(
+        axes, learning.schedule(designs).items(), strict=False
+    ):
+        errors = np.nan_to_num(run.td_error.sel(group=group).values[: len(trials)]).clip(
+            -1e100, 1e100
+        )
+        limit, half = np.abs(errors).max() or 1, time[1] / 2
+        extent = (-half, time[-1] + half, len(trials) + 0.5, 0.5)
+        image = whole.imshow(
+            errors,
+            "RdBu_r",
+            aspect="auto",
+            vmin=-limit,
+            vmax=limit,
+            extent=extent,
+            interpolation="nearest",
+        )
+        figure.colorbar(image, label="TD error")
+        whole.set(title=short(group), xlabel="Time from the first cue (s)", ylabel="Trial")
+        probes = [t for t, (_, kind) in enumerate(trials) if kind.probe][:6] or [0, len(trials) - 1]
+        for k, (t, colour) in enumerate(zip(probes, colours(len(probes)), strict=True)):
+            label = f"{short(trials[t][1], 20)}, trial {t + 1}"
+            chosen.plot(
+                np.r_[-time[1], time],
+                np.r_[0, errors[t]],
+                color=colour,
+                ls=_DASHES[k % 4],
+                label=label,
+            )
+        chosen.set(xlabel="Time from the first cue (s)", ylabel="TD error")
+        chosen.legend(loc="upper right")
 
 
 def _grid(groups: int) -> tuple[int, int]:
@@ -103,7 +169,10 @@ def _group(ax: Axes, run: xr.Dataset, styles: list[dict[str, Any]], phases: list
     kept = np.unique(np.linspace(0, trials - 1, _MOST_POINTS).round().astype(int))
     x = np.r_[0, kept + 1]
     for cue in np.flatnonzero(run.presented):
-        mean, sd = (np.r_[0, run[name].values[kept, cue]] for name in ("strength", "sd"))
+        mean, sd = (
+            np.r_[run.initial, run.strength.values[kept, cue]],
+            np.r_[0, run.sd.values[kept, cue]],
+        )
         mean = np.where(np.abs(mean) < 1e100, mean, np.nan)  # a runaway leaves the plot
         ax.plot(x, mean, **styles[cue])
         if (sd > 0).any():

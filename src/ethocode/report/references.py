@@ -11,6 +11,23 @@ REFERENCES = {
     "data. SIAM Review 51:661.",
     "tu": "Tu SJ, Fischbach E (2003). Geometric random inner products: a family of tests for "
     "random number generators. Phys Rev E 67:016113.",
+    "dayan": "Dayan P, Kakade S (2001). Explaining away in weight space. Adv Neural Inf Process "
+    "Syst 13.",
+    "hamme": "Van Hamme LJ, Wasserman EA (1994). Cue competition in causality judgments. Learn "
+    "Motiv 25:127.",
+    "kaye": "Pearce JM, Kaye H, Hall G (1982). Predictive accuracy and stimulus associability. "
+    "In: Quantitative Analyses of Behavior 3, 241-255.",
+    "li": "Li J, Schiller D, Schoenbaum G, Phelps EA, Daw ND (2011). Differential roles of human "
+    "striatum and amygdala in associative learning. Nat Neurosci 14:1250.",
+    "mackintosh": "Mackintosh NJ (1975). A theory of attention. Psychol Rev 82:276.",
+    "pamir": "Pamir E et al. (2011). Average group behavior does not represent individual "
+    "behavior in classical conditioning of the honeybee. Learn Mem 18:733.",
+    "pearce": "Pearce JM (1987). A model for stimulus generalization in Pavlovian conditioning. "
+    "Psychol Rev 94:61.",
+    "pelley": "Le Pelley ME (2004). The role of associative history in models of associative "
+    "learning. Q J Exp Psychol B 57:193.",
+    "sutton": "Sutton RS, Barto AG (1990). Time-derivative models of Pavlovian reinforcement. "
+    "In: Learning and Computational Neuroscience, 497-537.",
     "hausser": "Hausser J, Strimmer K (2009). Entropy inference and the James-Stein estimator. "
     "J Mach Learn Res 10:1469.",
     "ince": "Ince RAA et al. (2017). A statistical framework for neuroimaging data analysis based "

@@ -21,14 +21,27 @@ def summary_table(tree: xr.DataTree) -> pd.DataFrame:
 
 def summary_csv(tree: xr.DataTree) -> str:
     """Return that table as CSV, with no cell that a spreadsheet would run as a formula."""
-    return summary_table(tree).map(_as_text).to_csv(index=False, lineterminator="\n")
+    return _csv(summary_table(tree))
+
+
+def curves_csv(tree: xr.DataTree) -> str:
+    """Return the strength of each cue after each trial of `learn`, for every model."""
+    runs = {
+        run.attrs["name"]: run.strength.reset_coords(drop=True).to_series()
+        for run in tree["curves"].children.values()
+    }
+    return _csv(pd.concat(runs, names=["model"]).dropna().reset_index())
+
+
+def _csv(table: pd.DataFrame) -> str:
+    return table.map(_as_text).to_csv(index=False, lineterminator="\n")
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """Round summary rows for people, and drop the columns that these rows do not use."""
     numbers = [rounded_together(*row) for row in table[["value", "low", "high"]].to_numpy()]
     names = table["source"].astype(str)
-    for key in [key for key in ("cue", "tested_on") if key in table]:
+    for key in [key for key in ("cue", "tested_on", "model") if key in table]:
         names = names.where(table[key].isna(), names + ", " + table[key].astype(str))
     shown = {
         "source": names,

@@ -1,0 +1,175 @@
+"""Classic findings as designs, and which models produce them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from ethocode.learning.catalogue import MODELS
+from ethocode.learning.model import Model
+from ethocode.learning.simulation import schedule, simulate
+
+
+@dataclass(frozen=True)
+class Phenomenon:
+    """A finding and a design that shows it.
+
+    Attributes
+    ----------
+    design
+        Groups, parted by semicolons.
+    weights
+        One for each probe, in order. The weighted sum of the predictions is the effect.
+    least
+        The effect that counts as showing the finding, with a US of size 1.
+    """
+
+    finding: str
+    design: str
+    weights: tuple[float, ...] = (-1, 1)
+    least: float = 0.01
+
+    @property
+    def groups(self) -> list[str]:
+        """The design, as `simulate` takes it."""
+        return self.design.split(";")
+
+    def effect(self, run: xr.Dataset) -> float:
+        """Return the effect in a simulation of this design."""
+        trials = schedule(self.groups).values()
+        probes = [
+            row[t]
+            for row, own in zip(run.prediction.values, trials, strict=True)
+            for t, (_, kind) in enumerate(own)
+            if kind.probe
+        ]
+        return float(np.dot(self.weights, probes))
+
+
+_HIGHER = (1, -1)
+_INHIBIT = "mix/20A+/20AX-"
+PHENOMENA = {
+    "acquisition": Phenomenon("A gains strength", "Paired|#A|10A+|#A"),
+    "extinction": Phenomenon("A loses strength", "Extinguished|10A+|#A|10A-|#A", _HIGHER),
+    "partial-reinforcement": Phenomenon(
+        "A is weaker if half its trials lack the US", "Partial|mix/10A+/10A-|#A;Continuous|20A+|#A"
+    ),
+    "discrimination": Phenomenon(
+        "AX comes to exceed BX", "Trained|mix/10AX+/10BX-|#AX/#BX", _HIGHER
+    ),
+    "overshadowing": Phenomenon("B is weaker if trained with A", "Compound|10AB+|#B;Alone|10B+|#B"),
+    "one-trial-overshadowing": Phenomenon(
+        "B is weaker after one trial with A", "Compound|AB+|#B;Alone|B+|#B"
+    ),
+    "blocking": Phenomenon(
+        "B is weaker if A was trained first", "Blocking|10A+|10AB+|#B;Control|10C+|10AB+|#B"
+    ),
+    "unblocking-up": Phenomenon(
+        "B learns if the US grows", "Shifted|10A+|10AB+2|#B;Blocked|10A+2|10AB+2|#B", _HIGHER
+    ),
+    "unblocking-down": Phenomenon(
+        "B learns if the US shrinks", "Shifted|10A+2|10AB+|#B;Blocked|10A+|10AB+|#B", _HIGHER
+    ),
+    "overexpectation": Phenomenon(
+        "A weakens when two trained cues are reinforced together",
+        "Trained|mix/30A+/30B+|#A|10AB+|#A",
+        _HIGHER,
+    ),
+    "overexpectation-new-cue": Phenomenon(
+        "X, added to two trained cues, turns inhibitory", "Trained|mix/30A+/30B+|10ABX+|#X", (-1,)
+    ),
+    "conditioned-inhibition": Phenomenon(
+        "X lowers the response to B more than a new cue does", f"Trained|{_INHIBIT}/20B+|#BX/#BY"
+    ),
+    "superconditioning": Phenomenon(
+        "B gains more beside an inhibitor",
+        f"Inhibitor|{_INHIBIT}|10BX+|#B;Neutral|{_INHIBIT}|10BY+|#B",
+        _HIGHER,
+    ),
+    "protection-from-extinction": Phenomenon(
+        "An inhibitor keeps B from extinguishing",
+        f"Protected|{_INHIBIT}/20B+|10BX-|#B;Control|{_INHIBIT}/20B+|10B-|#B",
+        _HIGHER,
+    ),
+    "relative-validity": Phenomenon(
+        "X is weaker beside better predictors",
+        "Valid|mix/20AX+/20BX-/20AX+/20BX-|#X;Invalid|mix/20AX+/20BX-/20AX-/20BX+|#X",
+    ),
+    "summation": Phenomenon("AB exceeds A", "Trained|mix/10A+/10B+|#AB/#A", _HIGHER),
+    "external-inhibition": Phenomenon("A new cue lowers the response to A", "Trained|10A+|#AB/#A"),
+    "negative-patterning": Phenomenon(
+        "AB falls below A and B", "Trained|mix/100A+/100B+/100AB-|#AB/#A/#B", (-1, 0.5, 0.5), 0.3
+    ),
+    "biconditional": Phenomenon(
+        "AX and BY exceed AY and BX",
+        "Trained|mix/100AX+/100AY-/100BY+/100BX-|#AX/#BY/#AY/#BX",
+        (0.5, 0.5, -0.5, -0.5),
+        0.3,
+    ),
+    "latent-inhibition": Phenomenon(
+        "A is slower to learn after being shown alone", "Exposed|10A-|3A+|#A;Control|10B-|3A+|#A"
+    ),
+    "learned-predictiveness": Phenomenon(
+        "A, a good predictor, then gains more than X",
+        "Trained|mix/10AX+/10AY+/10BX-/10BY-|#A/#X|5AX+2|#A/#X",
+        (-1, 1, 1, -1),
+    ),
+    "backward-blocking": Phenomenon(
+        "B weakens when A is later trained alone", "Revalued|10AB+|10A+|#B;Control|10AB+|10C+|#B"
+    ),
+    "release-from-overshadowing": Phenomenon(
+        "B recovers when A is extinguished", "Revalued|10AB+|10A-|#B;Control|10AB+|10C-|#B", _HIGHER
+    ),
+    "inhibitor-resists-extinction": Phenomenon(
+        "X keeps at least half of its inhibition when shown alone",
+        f"Trained|{_INHIBIT}|#X|30X-|#X",
+        (0.5, -1),
+    ),
+    "redundancy": Phenomenon(
+        "A blocked cue X exceeds an uncorrelated cue Y",
+        "Trained|mix/30A+/30AX+/30BY+/30CY-|#X/#Y",
+        _HIGHER,
+    ),
+    "second-order": Phenomenon(
+        "B gains strength by preceding a trained A", "Trained|20A+|3B>A-|#B", (1,)
+    ),
+    "spontaneous-recovery": Phenomenon(
+        "An extinguished A returns after a rest", "Rested|10A+|10A-|#A|30(rest)-|#A"
+    ),
+    "partial-reinforcement-extinction": Phenomenon(
+        "A is stronger after extinction if it was partly reinforced",
+        "Partial|mix/10A+/10A-|10A-|#A;Continuous|20A+|10A-|#A",
+        _HIGHER,
+    ),
+}
+
+# Designs whose probes show TD's error as neurons are said to signal it.
+SIGNATURES = {
+    "dopamine": ["Transfer|#A+|60A+|#A+/#A", "Blocking|mix/60A+/60B-|mix/60AX+/60BY+|#X/#Y"],
+    "vummx1": [
+        "Differential|#(odour 1)+|mix/20(odour 1)+/20(odour 2)-|#(odour 1)+/#(odour 2)/#(odour 2)+"
+    ],
+}
+
+
+def phenomenon_table(models: Mapping[str, Model] | None = None) -> xr.Dataset:
+    """Return each `effect` (phenomenon, model), and whether it is `shown`.
+
+    Each model has one set of parameters, so a miss does not prove that it cannot show a finding.
+
+    >>> bool(phenomenon_table({"delta": MODELS["delta"]}).shown.sel(phenomenon="blocking").item())
+    True
+    """
+    models = models or MODELS
+    effects = np.array(
+        [
+            [one.effect(simulate(one.groups, model)) for model in models.values()]
+            for one in PHENOMENA.values()
+        ]
+    )
+    least, dims = np.array([[one.least] for one in PHENOMENA.values()]), ("phenomenon", "model")
+    return xr.Dataset(
+        {"effect": (dims, effects), "shown": (dims, effects > least)},
+        {"phenomenon": list(PHENOMENA), "model": list(models)},
+    )
