@@ -307,6 +307,49 @@ def random_orders():
         print(f"Simulating {name}: {seconds(partial(run, model), 0.5)[0]:.3f} s")
 
 
+def receptive_fields():
+    import scipy.signal
+    from mtrf.model import TRF
+    from sklearn.linear_model import PoissonRegressor
+
+    def data(samples):
+        generator = np.random.default_rng(0)
+        stimulus = scipy.signal.lfilter(
+            [1], [1, -0.8], generator.normal(size=(10, samples, 16)), axis=1
+        )
+        return stimulus, stimulus @ generator.normal(size=(16, 20)) + generator.normal(
+            0, 20, (10, samples, 20)
+        )
+
+    def peer():
+        return TRF().train(
+            list(stimulus), list(response), 100, 0, 0.24, np.logspace(-2, 5, 10), k=5, verbose=False
+        )
+
+    stimulus, response = data(3000)
+    ours = partial(ec.encoding.fit_receptive_field, stimulus, response)
+    race("Ridge field, 30,000 samples, 16 bands x 25 lags, 20 outputs", ours, "mTRFpy", peer, 8)
+    stimulus, response = data(30_000)
+    tracemalloc.start()
+    ec.encoding.fit_receptive_field(stimulus, response)
+    print(
+        f"At ten times that: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB beside an input of "
+        f"{(stimulus.nbytes + response.nbytes) / 1e6:.0f} MB"
+    )
+    tracemalloc.stop()
+    generator = np.random.default_rng(0)
+    x = ec.dynamics.embed(ec.dynamics.simulate.linear_noise(100_099, [0.9]), 100)
+    y = generator.poisson(np.exp(x @ (np.sin(np.arange(100) / 5) * 0.9 ** np.arange(100) / 8) - 2))
+    newton = PoissonRegressor(alpha=0, solver="newton-cholesky", tol=1e-8)
+    race(
+        "Poisson GLM, 100,000 x 100",
+        partial(ec.encoding.fit_glm, x, y),
+        "scikit-learn",
+        partial(newton.fit, x, y),
+        2,
+    )
+
+
 if __name__ == "__main__":
     run(
         [
@@ -324,6 +367,7 @@ if __name__ == "__main__":
             simplex,
             battery,
             fitting,
+            receptive_fields,
             random_orders,
         ]
     )

@@ -1,4 +1,15 @@
-from . import analyses, decoding, dynamics, information, io, learning, report, spikes, stats
+from . import (
+    analyses,
+    decoding,
+    dynamics,
+    encoding,
+    information,
+    io,
+    learning,
+    report,
+    spikes,
+    stats,
+)
 from .checks import InputError
 from .stats import Estimate
 
@@ -9,6 +20,7 @@ __all__ = [
     "analyses",
     "decoding",
     "dynamics",
+    "encoding",
     "information",
     "io",
     "learning",

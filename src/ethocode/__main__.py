@@ -1,6 +1,6 @@
 """Run the command line as `python -m ethocode`."""
 
-from ethocode.cli import main
+from ethocode.cli import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    program()

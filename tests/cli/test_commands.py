@@ -109,7 +109,7 @@ def test_spontaneous_goes_on_past_an_animal_that_cannot_be_analysed(capsys):
     assert summary().query("measure == 'smap_gain'").set_index("source").p_value.to_dict() == {
         "fly": 0.05
     }
-    assert "Warning: Left out still: The series is constant" in capsys.readouterr().out
+    assert "Warning: Not analysed: still: The series is constant" in capsys.readouterr().out
 
 
 def test_groups_of_event_lists_are_compared_with_the_animal_as_the_unit(capsys):

@@ -88,5 +88,4 @@ def test_matlab_and_csv_rasters_put_the_onset_on_the_same_column(tmp_path):
     with pytest.raises(InputError, match="outside the data"):
         counted(neurons, (0, 0.016))
     (tmp_path / "cut.mat").write_bytes((tmp_path / "m_raster_data.mat").read_bytes()[:300])
-    with pytest.raises(InputError, match=r"cut\.mat is not a whole MATLAB file"):
-        read_neurons([tmp_path], "odour")
+    assert "cut.mat is not a whole MATLAB file" in read_neurons([tmp_path], "odour").notes[0]

@@ -3,6 +3,7 @@ from .fits import fit as fit
 from .known_truth import demo as demo
 from .population_decoding import decode as decode
 from .rates import rate as rate
+from .receptive_fields import encode as encode
 from .stimulus_information import information as information
 from .training import design_of as design_of
 from .training import learn as learn

@@ -1,5 +1,6 @@
 """Every test of one animal's behaviour. A test that the data cannot bear leaves a note instead."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -46,7 +47,7 @@ class Settings:
 class Findings:
     """What the tests found: estimates, data for figures, and each explanation's p and misfit."""
 
-    measures: dict[str, Estimate] = field(default_factory=dict)
+    measures: dict[str, xr.Dataset] = field(default_factory=dict)
     nodes: dict[str, xr.Dataset] = field(default_factory=dict)
     rungs: dict[str, tuple[float, str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -61,7 +62,7 @@ class Findings:
 
     def keep(self, name: str, estimate: Estimate, about: str = "") -> None:
         """Keep a measure and its doubts, which are `about` it."""
-        self.measures[name] = estimate
+        self.measures[name] = estimate.to_dataset()
         self.notes += [note + f" This concerns {about}." * bool(about) for note in estimate.notes]
 
     def __or__(self, other: "Findings") -> "Findings":
@@ -72,10 +73,31 @@ class Findings:
             self.notes + other.notes,
         )
 
+    def to_tree(self) -> xr.DataTree:
+        """Return the findings in a form that can be saved."""
+        root = xr.Dataset(attrs={"rungs": json.dumps(self.rungs), "notes": json.dumps(self.notes)})
+        parts = {
+            f"{kind}/{name}": node
+            for kind in ("measures", "nodes")
+            for name, node in getattr(self, kind).items()
+        }
+        return xr.DataTree.from_dict({"/": root, "measures": None, "nodes": None, **parts})
+
+    @classmethod
+    def from_tree(cls, tree: xr.DataTree) -> "Findings":
+        """Undo `to_tree`."""
+        measures, nodes = (
+            {name: node.to_dataset() for name, node in tree.children[kind].children.items()}
+            for kind in ("measures", "nodes")
+        )
+        return cls(
+            measures, nodes, json.loads(tree.attrs["rungs"]), json.loads(tree.attrs["notes"])
+        )
+
     def ladder(self) -> xr.Dataset:
         """Return each explanation's p-value, as it is and corrected for the others."""
         linear = {
-            name: (self.measures[key].p_value, "")
+            name: (float(self.measures[key].p_value), "")
             for name, key in LINEAR.items()
             if key in self.measures
         }
@@ -170,7 +192,10 @@ def _of_spikes(
 
 
 def _as_row(found: Findings) -> xr.Dataset:
-    ends = {name: [e.value, e.low, e.high] for name, e in found.measures.items()}
+    ends = {
+        name: [float(e[key]) for key in ("value", "low", "high")]
+        for name, e in found.measures.items()
+    }
     table = np.array(list(ends.values())).reshape(-1, 3).T
     columns = {name: ("of", row) for name, row in zip(("value", "low", "high"), table, strict=True)}
     spikes = found.nodes["spikes"].sizes["spike"] if "spikes" in found.nodes else 0

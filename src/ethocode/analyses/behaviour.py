@@ -10,9 +10,11 @@ import xarray as xr
 from ethocode import dynamics
 from ethocode.analyses.battery import Findings, Settings, examine
 from ethocode.analyses.behaviour_verdicts import verdicts
-from ethocode.analyses.tree import Verdict, measure, result_tree
+from ethocode.analyses.tree import measure, result_tree
 from ethocode.checks import InputError, listed, require_whole
 from ethocode.io import Behaviour
+from ethocode.io.files import SKIPPED
+from ethocode.io.unfinished import Unfinished
 from ethocode.stats import MOST_DRAWS, group_difference, holm, mean_estimate, parallel_map, seeds
 
 _AGENT_SAMPLES = 36_000
@@ -27,6 +29,7 @@ def spontaneous(
     delay: int | None = 1,
     surrogates: int = 199,
     seed: int = 0,
+    unfinished: Unfinished | None = None,
 ) -> xr.DataTree:
     """Test each animal against a ladder of explanations, and compare groups of animals.
 
@@ -38,17 +41,15 @@ def spontaneous(
         As for `dynamics.detect_spikes`.
     dimension, delay, surrogates
         As for `dynamics.nonlinearity` on the trace.
+    unfinished
+        Where to keep each finished animal, and to look for those of an interrupted run.
     """
     settings = Settings(threshold, dimension, delay, surrogates)
     _check(settings)
     records = behaviour.records | _agent_traces(agents, behaviour, seed)
     if not records:
         raise InputError("Give at least one file or agent.")
-    tasks = [
-        (record, settings, stream)
-        for record, stream in zip(records.values(), seeds(seed, len(records)), strict=True)
-    ]
-    results = dict(zip(records, parallel_map(_examine, tasks, label="Animals"), strict=True))
+    results = _examine_all(records, settings, seed, unfinished)
     animals = {name: found for name, found in results.items() if isinstance(found, Findings)}
     failures = [f"{name}: {cause}" for name, cause in results.items() if name not in animals]
     if not animals:
@@ -67,7 +68,7 @@ def spontaneous(
     ladder = xr.concat([animal.ladder() for animal in animals.values()], "source")
     nodes["ladder"] = ladder.assign(group=("source", [groups.get(name, "") for name in animals]))
     nodes["ladder"] = nodes["ladder"].assign_coords(source=list(animals)).assign_attrs(summary=1)
-    said = verdicts(nodes, animals) + [Verdict(f"Left out {text}", True) for text in failures]
+    said = verdicts(nodes, animals)
     for number, (name, animal) in enumerate(animals.items(), 1):
         nodes[f"animals/{number}"] = xr.Dataset(attrs={"source": name})
         nodes |= {f"animals/{number}/{key}": node for key, node in animal.nodes.items()}
@@ -76,7 +77,7 @@ def spontaneous(
         nodes,
         settings={"signal": behaviour.signal, **asdict(settings), "agents": agents, "seed": seed},
         verdicts=said,
-        notes=_notes(animals),
+        notes=[*behaviour.notes, *(f"{SKIPPED} {text}" for text in failures), *_notes(animals)],
         sources=behaviour.sources,
         headline={"measure": [key for key in nodes if key.startswith("mean_")]},
     )
@@ -89,6 +90,42 @@ def _check(settings: Settings) -> None:
     require_whole("delay", 1 if settings.delay is None else settings.delay, 1)
     if not 0 < settings.threshold < np.inf:
         raise InputError(f"threshold must be a number above 0; got {settings.threshold!r}.")
+
+
+def _examine_all(
+    records: Mapping[str, dynamics.Trace | dynamics.Events],
+    settings: Settings,
+    seed: int,
+    unfinished: Unfinished | None,
+) -> dict[str, Findings | str]:
+    streams = seeds(seed, len(records))
+    tasks = {
+        name: (records[name], settings, stream)
+        for name, stream in zip(records, streams, strict=True)
+    }
+    results: dict[str, Findings | str] = {}
+    keys = {}
+    for place, (name, record) in enumerate(records.items()):
+        if unfinished and len(records) > 1:
+            data = (
+                record.times
+                if isinstance(record, dynamics.Events)
+                else np.r_[record.values, record.rate, record.start]
+            )
+            keys[name] = unfinished.name(
+                data, type(record).__name__, record.notes, settings, seed, place
+            )
+            if (kept := unfinished.get(keys[name])) is not None:
+                results[name] = Findings.from_tree(kept)
+    left = [name for name in records if name not in results]
+
+    def done(index: int, found: Findings | str) -> None:
+        results[left[index]] = found
+        if unfinished and keys and isinstance(found, Findings):
+            unfinished.keep(keys[left[index]], found.to_tree())
+
+    parallel_map(_examine, [tasks[name] for name in left], label="Animals", done=done)
+    return {name: results[name] for name in records}
 
 
 def _examine(

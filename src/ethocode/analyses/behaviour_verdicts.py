@@ -34,7 +34,7 @@ def verdicts(nodes: dict[str, xr.Dataset], animals: dict[str, Findings]) -> list
     return said
 
 
-def tail_finding(animal: Findings) -> str:
+def _tail_finding(animal: Findings) -> str:
     """Sort a tail into one of a few findings."""
     if "tail" not in animal.nodes:
         return "not fitted"
@@ -81,7 +81,7 @@ def _of_one(animal: Findings, prefix: str) -> list[str]:
     if "tail" in animal.nodes:
         texts.append(
             f"The tail of the intervals, from {animal.nodes['tail'].start.item():.3g} s, is "
-            f"{tail_finding(animal)}. "
+            f"{_tail_finding(animal)}. "
             f"A power law would have the exponent {in_words(found['levy_exponent'])}."
         )
     return texts
@@ -99,12 +99,13 @@ def _of_group(group: str, ladder: xr.Dataset, animals: list[Findings]) -> list[s
         )
         if n
     )
-    findings, times = np.unique([tail_finding(animal) for animal in animals], return_counts=True)
-    tails = "; ".join(f"{finding} in {k}" for finding, k in zip(findings, times, strict=True))
+    findings, times = np.unique([_tail_finding(animal) for animal in animals], return_counts=True)
+    tails = "; ".join(f"{finding} ({k})" for finding, k in zip(findings, times, strict=True))
     return [
         f"Rejected, for {group}: {counts or 'nothing could be tested'}. Chance would reject a "
         "true explanation in at most "
-        f"1 animal of 20. The tail of the intervals is {tails}."
+        f"1 animal of 20.",
+        f"For {group}, the tail of the intervals is: {tails}.",
     ]
 
 

@@ -40,11 +40,17 @@ class _Counts:
     def of(
         cls, pooled: xr.DataArray, recordings: Sequence[Recording], trials: int | None
     ) -> "_Counts":
-        return cls([pooled.sel(unit=list(recording.spikes)) for recording in recordings], trials)
+        return cls(
+            [pooled]
+            if len(recordings) == 1
+            else [pooled.sel(unit=list(recording.spikes)) for recording in recordings],
+            trials,
+        )
 
     def draw(self, seed: np.random.SeedSequence) -> xr.DataArray:
         """One seed pairs the trials alike for every window."""
-        if len(self.parts) == 1 and self.trials is None:
+        gaps = self.parts[0].dtype.kind == "f" and np.isnan(self.parts[0].values).any()
+        if len(self.parts) == 1 and self.trials is None and not gaps:
             return self.parts[0].assign_attrs(notes=[])
         labels = [part.stimulus for part in self.parts]
         return decoding.pseudo_population(labels, self.parts, trials=self.trials, rng=seed)

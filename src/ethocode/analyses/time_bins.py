@@ -67,7 +67,7 @@ def round_width(width: float, grain: float | None) -> float:
 
 
 def _default_span(window: Window, recordings: Sequence[Recording]) -> Window:
-    extents = [r.extent for r in recordings if r.extent]
+    extents = [reach for r in recordings if (reach := r.reach)]
     first = max((extent[0] for extent in extents), default=-math.inf)
     last = min((extent[1] for extent in extents), default=math.inf)
     if resolution(recordings):

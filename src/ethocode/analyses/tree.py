@@ -13,7 +13,7 @@ import numpy as np
 import xarray as xr
 
 from ethocode import __version__
-from ethocode.io.files import Source
+from ethocode.io.files import SKIPPED, Source
 from ethocode.stats import Estimate, rounded_together
 
 SIGNIFICANT = 0.05
@@ -37,16 +37,16 @@ def result_tree(
     sources: Sequence[Source] = (),
     headline: Mapping[str, Sequence[str]] | None = None,
 ) -> xr.DataTree:
-    """Assemble a tree. Notes that begin with "Too few" or "Few" become warnings.
+    """Assemble a tree. Notes on too few data or on a skipped recording become warnings.
 
     `headline` picks the rows to print from a long summary: the values that each column may have.
     """
     remarks = list(dict.fromkeys(notes))
-    warnings = [note for note in remarks if note.startswith(("Too few", "Few"))]
+    warnings = [note for note in remarks if note.startswith(("Too few", "Few", SKIPPED))]
     described = {
         "settings": settings,
         "headline": headline or {},
-        "inputs": [asdict(source) for source in sources],
+        "inputs": [{"path": source.path, "sha256": source.sha256} for source in sources],
         "verdicts": [asdict(v) for v in (*verdicts, *(Verdict(text, True) for text in warnings))],
         "notes": [note for note in remarks if note not in warnings],
     }
@@ -65,13 +65,13 @@ def node_at(tree: xr.DataTree, path: str) -> xr.Dataset:
     return tree[path].to_dataset()
 
 
-def measure(estimates: Estimate | Mapping[str, Estimate]) -> xr.Dataset:
+def measure(estimates: Estimate | Mapping[str, Estimate | xr.Dataset]) -> xr.Dataset:
     """Make a node for the summary table: from a batch over `source`, or an Estimate for each."""
     if isinstance(estimates, Estimate):
         return estimates.to_dataset().assign_attrs(summary=1)
-    parts = [estimate.to_dataset() for estimate in estimates.values()]
+    parts = [one if isinstance(one, xr.Dataset) else one.to_dataset() for one in estimates.values()]
     node = xr.concat(parts, "source", combine_attrs="override").assign_coords(source=[*estimates])
-    notes = [note for estimate in estimates.values() for note in estimate.notes]
+    notes = [note for part in parts for note in described(part, "notes")]
     return node.assign_attrs(summary=1, notes=json.dumps(list(dict.fromkeys(notes))))
 
 

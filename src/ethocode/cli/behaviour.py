@@ -24,6 +24,7 @@ def spontaneous(
     time: str | None = None,
     rate: float | None = None,
     events: str | None = None,
+    periods: Texts = (),
     group: Texts = (),
     agent: Texts = (),
     threshold: float = 4.0,
@@ -38,7 +39,7 @@ def spontaneous(
     Parameters
     ----------
     files
-        One table for each animal.
+        One table, array file or DTS XML file for each animal.
     signal
         The column to analyse, such as torque. Without a header, its number, from 1.
     minus
@@ -49,6 +50,8 @@ def spontaneous(
         Samples a second, for a table without times.
     events
         In place of a signal: the column that lists the times of events.
+    periods
+        For DTS files: the periods to use, as 3, 1-4 or a type such as yt. Repeat it for more.
     group
         A text in the paths of one group's files, or NAME=TEXT. Repeat it for each group.
     agent
@@ -71,8 +74,13 @@ def spontaneous(
             return ec.io.read_events(files, events, **asdict(table))
         if events or not signal:
             raise InputError("Name the column to analyse, with either --signal or --events.")
-        return ec.io.read_traces(files, signal, minus=minus, time=time, rate=rate, **asdict(table))
+        return ec.io.read_traces(
+            files, signal, minus=minus, time=time, rate=rate, periods=periods, **asdict(table)
+        )
 
+    from ethocode.io.unfinished import Unfinished, usual_folder
+
+    unfinished = Unfinished(usual_folder())
     execute(
         "spontaneous",
         run,
@@ -84,5 +92,7 @@ def spontaneous(
             delay=None if delay == "auto" else delay,
             surrogates=surrogates,
             seed=run.seed,
+            unfinished=unfinished,
         ),
     )
+    unfinished.clear()

@@ -3,10 +3,12 @@
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
 
 import ethocode as ec
-from ethocode.cli.options import COLUMNS, RUN, Files, Run, Span, SpikeColumns, Texts
+from ethocode.cli.options import COLUMNS, RUN, Files, Flag, Run, Span, SpikeColumns, Texts
 from ethocode.cli.running import execute
 
 if TYPE_CHECKING:
@@ -38,13 +40,13 @@ def information(
     Parameters
     ----------
     data
-        Raster files (MATLAB or CSV), a folder of them, or one table with a row for each spike.
+        NWB files, a Phy folder, raster files or their folder, or spike times as a table or arrays.
     stimulus
         The label or column that names each trial's stimulus.
     window
         The start and end of the count, in seconds from the onset.
     trials
-        For a spike table: a table with each trial's stimulus, and its onset or its number.
+        For files without trials: a table of each trial's stimulus, and its onset or number.
     word
         Make the response a word: of each unit's time bins, or of all the units' counts.
     letters
@@ -71,7 +73,11 @@ def information(
         run,
         lambda: ec.analyses.information(
             ec.io.read_neurons(
-                data, stimulus, trials=trials, columns=ec.io.Columns(**asdict(columns))
+                data,
+                stimulus,
+                trials=trials,
+                columns=ec.io.Columns(**asdict(columns)),
+                edge=window[0],
             ),
             window,
             word=word,
@@ -114,13 +120,13 @@ def decode(
     Parameters
     ----------
     data
-        Raster files (MATLAB or CSV), a folder of them, or one table with a row for each spike.
+        NWB files, a Phy folder, raster files or their folder, or spike times as a table or arrays.
     stimulus
         The label or column that names each trial's stimulus.
     window
         The start and end of the count, in seconds from the onset.
     trials
-        For a spike table: a table with each trial's stimulus, and its onset or its number.
+        For files without trials: a table of each trial's stimulus, and its onset or number.
     decoder
         lda, gaussian, poisson or correlation.
     folds
@@ -145,7 +151,11 @@ def decode(
 
     def analyse() -> "DataTree":
         read = partial(
-            ec.io.read_neurons, data, trials=trials, columns=ec.io.Columns(**asdict(columns))
+            ec.io.read_neurons,
+            data,
+            trials=trials,
+            columns=ec.io.Columns(**asdict(columns)),
+            edge=window[0],
         )
         return ec.analyses.decode(
             read(stimulus),
@@ -215,3 +225,90 @@ def rate(
         return ec.analyses.rate(repeats, max_length=max_length, max_frequency=max_frequency)
 
     execute("rate", run, analyse)
+
+
+def encode(
+    responses: Files,
+    /,
+    *,
+    stimulus: Annotated[list[Path], Parameter(negative="", consume_multiple=True)],
+    bin_width: float,
+    max_lag: float | None = None,
+    prior: Texts = (),
+    model: Literal["linear", "ln", "volterra", "kernel", "svr"] = "linear",
+    noise: Literal["gaussian", "poisson", "bernoulli"] = "gaussian",
+    history: int = 0,
+    test: int = 0,
+    folds: int = 5,
+    permutations: int = 199,
+    feature: Texts = (),
+    stimulus_rate: float | None = None,
+    log: Flag = False,
+    bands: int = 20,
+    max_frequency: float | None = None,
+    columns: SpikeColumns = COLUMNS,
+    run: Run = RUN,
+) -> None:
+    """Find what in a continuous stimulus drives each neuron, and read the stimulus back.
+
+    Parameters
+    ----------
+    responses
+        Spike times from each stimulus's start, or an array (time x output): a file for each.
+    stimulus
+        WAV files, tables or arrays (time x feature). They pair with the responses by name order.
+    bin_width
+        In seconds.
+    max_lag
+        How far back the field reaches, in seconds; by default 20 bins.
+    prior
+        flat, ridge, smooth, sparse, asd or ald. Repeat it; by default all are ranked.
+    model
+        A filter; with a fitted nonlinearity; with products of lags; kernel ridge; or SVR.
+    noise
+        How responses scatter.
+    history
+        How many of its own past bins a neuron also depends on.
+    test
+        Keep this many of the last stimuli out of every choice, for a final score.
+    folds
+        The number of cross-validation folds.
+    permutations
+        How often to shift the response in time for the test.
+    feature
+        A column or variable of the stimulus; repeat it for more. By default all but the time.
+    stimulus_rate
+        Samples a second, for a stimulus without times.
+    log
+        Take the logarithm of a table's or an array's values.
+    bands
+        The frequency bands of a sound's spectrogram.
+    max_frequency
+        Where the bound from reconstruction stops, in Hz: the stimulus's bandwidth.
+    """
+    execute(
+        "encode",
+        run,
+        lambda: ec.analyses.encode(
+            ec.io.read_stimulated(
+                responses,
+                stimulus,
+                bin_width,
+                features=feature,
+                rate=stimulus_rate,
+                log=log,
+                bands=bands,
+                **asdict(columns),
+            ),
+            max_lag=max_lag,
+            priors=prior,
+            model=model,
+            noise=noise,
+            history=history,
+            test=test,
+            folds=folds,
+            permutations=permutations,
+            max_frequency=max_frequency,
+            seed=run.seed,
+        ),
+    )

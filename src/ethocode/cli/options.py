@@ -27,6 +27,8 @@ class Run:
         The same seed gives the same numbers.
     jobs
         How many cores to use; all by default. It does not change the numbers.
+    scheduler
+        The address of a Dask scheduler to run on, in place of this computer's cores.
     quiet
         Print nothing but errors.
     """
@@ -35,6 +37,7 @@ class Run:
     overwrite: Flag = False
     seed: int = 0
     jobs: int | None = None
+    scheduler: str | None = None
     quiet: Flag = False
 
 
@@ -65,17 +68,32 @@ class SpikeColumns(Format):
     unit_column
         The spike table's column of units, if not unit, neuron, cluster or cell.
     time_column
-        The spike table's column of times, if not time or spike_time.
+        The spike table's column of times, or the variable of spikes, if not time or spike_time.
     trial_column
         The column of trial numbers, if not trial.
     onset_column
         The trial table's column of onsets, if not onset or start_time.
+    sample_rate
+        The sampling rate of a Phy folder without params.py.
+    quality
+        A label of the units to keep, such as good. Repeat it for more; by default all but noise.
+    intervals
+        The NWB table that holds the trials.
+    array_bin
+        For counts in an array (trial x time, or trial x unit x time): a bin's width in seconds.
+    array_start
+        The time at which that array's first bin starts, in seconds from the onset.
     """
 
     unit_column: str | None = None
     time_column: str | None = None
     trial_column: str | None = None
     onset_column: str | None = None
+    sample_rate: float | None = None
+    quality: Texts = ()
+    intervals: str = "trials"
+    array_bin: float | None = None
+    array_start: float = 0.0
 
 
 RUN, FORMAT, COLUMNS = Run(), Format(), SpikeColumns()

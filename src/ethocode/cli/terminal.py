@@ -21,20 +21,9 @@ def show(tree: xr.DataTree, folder: Path) -> None:
     """Show the results, and say where they are."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal can show every label
-    console, rows = Console(markup=False, highlight=False, emoji=False), summary_table(tree)
+    console, (rows, caption) = Console(markup=False, highlight=False, emoji=False), _chosen(tree)
     if not console.is_terminal:
         console.width = 200
-    rows = rows.dropna(subset="truth" if "truth" in rows else "value")
-    total = len(rows)
-    for column, values in described(tree, "headline").items():
-        if total > _MOST_ROWS and rows[column].isin(values).any():
-            rows = rows[rows[column].isin(values)]
-    caption = f"All {total:,} rows are in summary.csv." if len(rows) < total else None
-    if len(rows) > _MOST_ROWS:
-        caption = f"The highest of each measure; all {total:,} rows are in summary.csv."
-        measures = rows.groupby("measure", sort=False)
-        top = max(min(_TOP_ROWS, _MOST_ROWS // len(measures)), 1)
-        rows = pd.concat(part.nlargest(top, "value") for _, part in measures)
     shown = readable(rows)
     if shown["measure"].nunique() == 1:
         shown = shown.rename(columns={"value": shown.pop("measure").iloc[0]})
@@ -51,3 +40,20 @@ def show(tree: xr.DataTree, folder: Path) -> None:
     for note in described(tree, "notes"):
         console.print(f"Note: {note}", style="dim")
     console.print(f"\nReport: {folder / 'report.html'} (with summary.csv and results.nc)")
+
+
+def _chosen(tree: xr.DataTree) -> tuple[pd.DataFrame, str | None]:
+    """Return the rows that fit on a screen, and a caption if they are not all."""
+    rows = summary_table(tree)
+    rows = rows.dropna(subset="truth" if "truth" in rows else "value")
+    total = len(rows)
+    for column, values in described(tree, "headline").items():
+        if total > _MOST_ROWS and rows[column].isin(values).any():
+            rows = rows[rows[column].isin(values)]
+    caption = f"All {total:,} rows are in summary.csv." if len(rows) < total else None
+    if len(rows) > _MOST_ROWS:
+        caption = f"The highest of each measure; all {total:,} rows are in summary.csv."
+        measures = rows.groupby("measure", sort=False)
+        top = max(min(_TOP_ROWS, _MOST_ROWS // len(measures)), 1)
+        rows = pd.concat(part.nlargest(top, "value") for _, part in measures)
+    return rows, caption

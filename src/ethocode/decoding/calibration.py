@@ -1,7 +1,8 @@
 """Turn a decoder's scores into honest probabilities: a temperature, and a share of the prior."""
 
 import numpy as np
-from numba import njit
+
+from ethocode.stats.kernels import kernel
 
 _STEPS = 25
 
@@ -26,7 +27,7 @@ def posterior(scores: np.ndarray, prior: np.ndarray) -> np.ndarray:
     return weight / weight.sum(axis=1, keepdims=True)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fit(
     scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, prior: np.ndarray
 ) -> tuple[float, float]:

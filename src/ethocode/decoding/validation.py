@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 from scipy.special import log_softmax
 
 from ethocode.decoding.calibration import calibrated
 from ethocode.decoding.decoders import Decoder
 from ethocode.decoding.plans import Plan, Split
 from ethocode.stats import blocks
+from ethocode.stats.kernels import kernel
 
 _SCORES_AT_ONCE = 2**19
 # Scores this close are tied, and share the credit.
@@ -113,7 +113,7 @@ class Validation:
         return odds, np.log(flat).reshape(scores.shape)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_credit(
     accuracy: np.ndarray, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray
 ) -> None:

@@ -8,13 +8,13 @@ from dataclasses import astuple, dataclass
 from functools import partial
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from ethocode.checks import InputError, choose, require_whole
 from ethocode.dynamics.sampling import Trace
 from ethocode.dynamics.simulate import linear_noise, logistic_map, spike_trace
 from ethocode.stats import Seed
+from ethocode.stats.kernels import kernel
 
 RATE = 20.0
 _BURN_IN = 500
@@ -56,7 +56,7 @@ class Automat:
         return _automat(rates, drive, inhibition)[_BURN_IN:]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _automat(rates: np.ndarray, drive: float, inhibition: float) -> np.ndarray:
     torque, states = np.empty(len(rates)), np.array([0.3, 0.2, 0.25])
     for step in range(len(rates)):

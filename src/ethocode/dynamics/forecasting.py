@@ -3,14 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import xarray as xr
 
 from ethocode.checks import InputError, require_whole
 from ethocode.dynamics.series import embed
-from ethocode.stats import Estimate, jackknife_variance, stretches, student_quantile
 
 Span = tuple[int, int]
-_NEARLY_ONE = 1 - 1e-15
 
 
 @dataclass(frozen=True)
@@ -88,46 +85,6 @@ class Task:
         note = f"{user} uses {most:,} evenly spread states of the {longest:,} on each side."
         library, queries = self.library.thinned(most), self.queries.thinned(most)
         return Task(library, queries, self.exclusion, (*self.notes, note))
-
-
-def correlations(predictions: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's Pearson correlation, and the same with each stretch of time left out.
-
-    Stretches, not single points, because neighbouring errors are dependent.
-    """
-    known = ~np.isnan(predictions)
-    centre = observed.mean()
-    x, y = np.where(known, predictions - centre, 0), known * (observed - centre)
-    starts = [part.start for part in stretches(len(observed))]
-    parts = np.add.reduceat([known, x, y, x * x, y * y, x * y], starts, axis=-1)
-    whole = parts.sum(axis=-1, keepdims=True)
-    return _pearson(*whole)[..., 0], _pearson(*(whole - parts))
-
-
-def skill_estimate(
-    rho: np.ndarray,
-    left_out: np.ndarray,
-    coords: dict[str, np.ndarray],
-    level: float,
-    method: str,
-    notes: tuple[str, ...],
-) -> Estimate:
-    """Give correlations a block-jackknife interval, on Fisher's z scale."""
-    z, z_left_out = (np.arctanh(np.clip(r, -_NEARLY_ONE, _NEARLY_ONE)) for r in (rho, left_out))
-    margin = student_quantile(level, left_out.shape[-1] - 1) * jackknife_variance(z_left_out) ** 0.5
-    ends = np.minimum(np.tanh(z - margin), rho), np.maximum(np.tanh(z + margin), rho)
-    value, low, high = (xr.DataArray(values, coords) for values in (rho, *ends))
-    if np.isnan(rho).any():
-        notes += ("The forecasts or the values predicted do not vary, so skill is undefined.",)
-    return Estimate(value=value, low=low, high=high, method=method, notes=notes, level=level)
-
-
-def _pearson(*sums: np.ndarray) -> np.ndarray:
-    n, x, y, xx, yy, xy = sums
-    spread_x, spread_y = n * xx - x * x, n * yy - y * y
-    varies = (spread_x > 1e-13 * n * xx + 1e-24 * n * n) & (spread_y > 1e-13 * n * yy)
-    scale = np.sqrt(np.where(varies, spread_x * spread_y, np.nan))
-    return np.clip((n * xy - x * y) / scale, -1, 1)
 
 
 def _checked(name: str, span: Span, length: int) -> Span:

@@ -8,10 +8,10 @@ that go to the SVD.
 import math
 
 import numpy as np
-from numba import njit
 
 from ethocode.dynamics.forecasting import States, Task
 from ethocode.stats import blocks, parallel_map
+from ethocode.stats.kernels import kernel
 
 _WORST_CONDITION = 1e8
 _PAIRS_PER_TASK = 2**23
@@ -80,7 +80,7 @@ def _sum_recipe(thetas: np.ndarray) -> np.ndarray:
     return recipe
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _weighted_sums(
     queries: np.ndarray,
     barred: np.ndarray,
@@ -112,7 +112,7 @@ def _weighted_sums(
     return sums[:, : len(thetas), :count]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+@kernel(fastmath={"contract", "reassoc"})
 def _add_products(weights: np.ndarray, table: np.ndarray, sums: np.ndarray) -> None:
     """Add `weights @ table.T` in 4 x 2 tiles; at this size BLAS loses a third to repacking."""
     for t in range(0, len(weights), 4):
@@ -128,7 +128,7 @@ def _add_products(weights: np.ndarray, table: np.ndarray, sums: np.ndarray) -> N
                 sums[t + k, f + 1] += with_y
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+@kernel(fastmath={"contract", "reassoc"})
 def _scaled_distances(
     query: np.ndarray, by_axis: np.ndarray, barred: np.ndarray, out: np.ndarray
 ) -> None:
@@ -155,7 +155,7 @@ def _scaled_distances(
         out[j] = (out[j] - least) * scale
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _weights(distance: np.ndarray, thetas: np.ndarray, recipe: np.ndarray, out: np.ndarray) -> None:
     for k in range(len(thetas)):
         theta, a, b, c = thetas[k], recipe[k, 0], recipe[k, 1], recipe[k, 2]
@@ -171,7 +171,7 @@ def _weights(distance: np.ndarray, thetas: np.ndarray, recipe: np.ndarray, out: 
                 out[k, j] = weight if weight > _NOTHING else 0.0
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, inline="always")
+@kernel(fastmath={"contract"}, inline="always")
 def _exp(x: float) -> float:
     """Return exp(x) for x <= 0 in a form that compiles to vector instructions; libm's does not."""
     shifted = np.float64(x * 1.4426950408889634 + 6755399441055744.0)  # rounds to a whole number
@@ -184,7 +184,7 @@ def _exp(x: float) -> float:
     return series * power if x > -230 else 0.0
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _solve(sums: np.ndarray, size: int) -> np.ndarray:
     """Solve each row's normal equations by Cholesky; NaN where that would lose accuracy."""
     fits = np.zeros((len(sums), size))
@@ -203,7 +203,7 @@ def _solve(sums: np.ndarray, size: int) -> np.ndarray:
     return fits
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@kernel(error_model="numpy", inline="always")
 def _invert_factor(packed: np.ndarray, factor: np.ndarray, inverse: np.ndarray) -> float:
     """Fill in a packed matrix's Cholesky factor and its inverse; return the matrix's trace."""
     k, trace = 0, 0.0

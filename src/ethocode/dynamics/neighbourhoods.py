@@ -4,7 +4,8 @@ No two vectors are nearer than their positions on that diagonal, so a search can
 """
 
 import numpy as np
-from numba import njit
+
+from ethocode.stats.kernels import kernel
 
 _CHUNK = 128
 
@@ -21,7 +22,7 @@ def diagonal_position(vectors: np.ndarray) -> np.ndarray:
     return vectors.sum(axis=1) / np.sqrt(vectors.shape[1])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def nearest_states(
     queries: np.ndarray,
     query_position: np.ndarray,
@@ -66,7 +67,7 @@ def nearest_states(
     return squares, rows
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def close_pairs(
     by_axis: np.ndarray,
     position: np.ndarray,
@@ -100,7 +101,7 @@ def close_pairs(
     return counts[..., :-1]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _fill(
     chunk: np.ndarray, vector: np.ndarray, by_axis: np.ndarray, start: int, stop: int, limit: float
 ) -> int:
@@ -117,7 +118,7 @@ def _fill(
     return within
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _insert(
     squares: np.ndarray, ranks: np.ndarray, rows: np.ndarray, square: float, rank: int, row: int
 ) -> None:

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from ethocode.checks import InputError, require_whole
 from ethocode.dynamics.embedding import choose_embedding
-from ethocode.dynamics.forecasting import Task, correlations
+from ethocode.dynamics.forecasting import Task
 from ethocode.dynamics.local_linear import local_coefficients
 from ethocode.dynamics.series import as_series, standardised
 from ethocode.dynamics.smaps import THETAS, checked_thetas, forecasts
@@ -19,6 +19,7 @@ from ethocode.stats import (
     MOST_DRAWS,
     Estimate,
     Seed,
+    correlations,
     jackknife_variance,
     monte_carlo_p,
     parallel_map,

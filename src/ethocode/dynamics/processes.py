@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ethocode.checks import InputError, choose, require_whole
 from ethocode.dynamics.intervals import on_clock
 from ethocode.stats import Seed
+from ethocode.stats.kernels import kernel
 
 _BURN_IN = 300
 
@@ -32,7 +32,7 @@ class Process:
     shape: dict[str, tuple[float, float]]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _cox_waits(
     generator: np.random.Generator, count: int, depth: float, memory: float
 ) -> np.ndarray:
@@ -51,7 +51,7 @@ def _cox_waits(
     return waits[1:]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _branching_waits(
     generator: np.random.Generator, count: int, gain: float, memory: float
 ) -> np.ndarray:

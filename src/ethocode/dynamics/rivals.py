@@ -20,6 +20,8 @@ from ethocode.stats import Estimate, Seed, blocks, monte_carlo_p
 _ROUNDS, _DRAWS, _KEPT = 4, 160, 60
 # Each round draws from a cloud with this many times the variance of the last round's fits.
 _WIDER = 4
+# The same for the test, where a wider cloud rejects too seldom and a narrower one too often.
+_TESTED = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,15 +88,17 @@ def fit_process(intervals: Any, process: str, simulations: int = 499, rng: Seed 
     points = generator.random((2 * _DRAWS, size))
     for turn in range(1, _ROUNDS + 1):
         fits = _adjusted(points, describe(family.draw, points)[:, :size] - observed[:size], _KEPT)
-        count = simulations if turn == _ROUNDS else _DRAWS
+        count = _DRAWS * (2 if turn == _ROUNDS else 1)
         cloud = _WIDER * np.cov(fits.T) + 1e-6 * np.eye(size)
         points = _folded(generator.multivariate_normal(fits.mean(axis=0), cloud, count))
-    null = describe(family.draw, points)
-    fits = _adjusted(points, null[:, :size] - observed[:size], simulations // 2)
+    fits = _adjusted(points, describe(family.draw, points)[:, :size] - observed[:size], _DRAWS)
     # The cloud acts as a prior, whose share of the precision is taken out again.
     centre = np.median(fits, axis=0)
     fits = (centre + (fits - centre) * (_WIDER / (_WIDER - 1)) ** 0.5).clip(0, 1)
-    p_value, misfit = _test(observed, null, size)
+    near = generator.multivariate_normal(
+        centre, _TESTED * np.cov(fits.T) + 1e-8 * np.eye(size), simulations
+    )
+    p_value, misfit = _test(observed, describe(family.draw, _folded(near)), size)
     low, value, high = (
         xr.DataArray(row, {"parameter": family.names})
         for row in np.quantile(family.values(fits), [0.025, 0.5, 0.975], axis=0, method="weibull")
@@ -158,6 +162,14 @@ def _test(observed: np.ndarray, null: np.ndarray, fitted: int) -> tuple[float, x
         first, second = np.triu_indices(fitted)
         design = np.column_stack([np.ones(len(rows)), inside, inside[:, first] * inside[:, second]])
         rest = rows[:, fitted:] - design @ np.linalg.lstsq(design[1:], rows[1:, fitted:])[0]
+        # The scatter of a feature depends on the fitted ones too.
+        linear = design[:, : fitted + 1]
+        rest /= np.exp(
+            linear
+            @ np.linalg.lstsq(
+                linear[1:], np.log(np.abs(rest[1:]) + 0.1 * rest[1:].std(axis=0) + 1e-6)
+            )[0]
+        )
         rest /= np.maximum(rest[1:].std(axis=0), 1e-6)
         # A simulation would match the fitted features once refitted; the data may be out of reach.
         rows[1:, :fitted], rows[:, fitted:] = 0, rest

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from numba import njit
 
 from ethocode.checks import InputError, counted, require_whole
 from ethocode.dynamics.series import as_series, log_slope, standardised
 from ethocode.stats import Estimate, stretches
+from ethocode.stats.kernels import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +131,7 @@ def _scaling(
     return Scaling(exponent, xr.DataArray(spread * fluctuation[:, 0], {"scale": sizes}))
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+@kernel(fastmath={"contract", "reassoc"})
 def _residual_squares(profile: np.ndarray, size: int, order: int) -> np.ndarray:
     """Return each window's sum of squared residuals, by projecting on orthogonal polynomials."""
     basis, position = np.empty((order + 1, size)), np.arange(size) - (size - 1) / 2

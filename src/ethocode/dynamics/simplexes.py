@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ethocode.dynamics.forecasting import Span, Task, correlations, skill_estimate
+from ethocode.dynamics.forecasting import Span, Task
 from ethocode.dynamics.neighbourhoods import along_diagonal, diagonal_position, nearest_states
 from ethocode.dynamics.series import as_series, exactly_scaled, standardised
-from ethocode.stats import Estimate, parallel_map
+from ethocode.stats import Estimate, correlations, parallel_map, skill_estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ def simplex(
     table = np.full((len(tasks), len(samples)), np.nan)
     for row, task, forecast in zip(table, tasks, forecasts, strict=True):
         row[np.searchsorted(samples, task.queries.times + horizon)] = forecast
-    rho, left_out = correlations(table / (1e6 * nearest), scaled[samples] / (1e6 * nearest))
+    rho, left_out = correlations(table, scaled[samples])
     skill = skill_estimate(rho, left_out, {"dimension": sizes}, level, "simplex", tasks[-1].notes)
     return Simplex(skill, xr.DataArray(table * unit, {"dimension": sizes, "sample": samples}))
 

@@ -5,12 +5,13 @@ only once some point shows that it cannot beat the best so far.
 """
 
 import numpy as np
-from numba import njit
+
+from ethocode.stats.kernels import kernel
 
 _LEAST_TAIL = 10
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def scan(
     values: np.ndarray, counts: np.ndarray, discrete: bool, xmin: float, to_beat: float
 ) -> tuple[float, float, float]:
@@ -56,7 +57,7 @@ def scan(
     return best
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _distance(
     values: np.ndarray,
     logs: np.ndarray,
@@ -91,7 +92,7 @@ def _distance(
     return largest, where
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def scaled_zeta(alpha: float, start: float) -> float:
     """Return the sum of (start / x)^alpha over x = start, start + 1, ..., by Euler-Maclaurin."""
     total, x, term = 0.0, start, 1.0
@@ -104,7 +105,7 @@ def scaled_zeta(alpha: float, start: float) -> float:
     return total + term * (x / (alpha - 1) + 0.5 + alpha / (12 * x) * (1 - third))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _discrete_alpha(start: float, mean: float) -> float:
     """Maximise the likelihood by Newton's method; `mean` is that of ln(x / start)."""
     alpha = 1 + 1 / (mean + np.log(start / (start - 0.5)))

@@ -22,4 +22,5 @@ from .metric import metric_information as metric_information
 from .metric import spike_distances as spike_distances
 from .mutual import Information as Information
 from .mutual import mutual_information as mutual_information
+from .planning import trials_needed as trials_needed
 from .specific import specific_information as specific_information

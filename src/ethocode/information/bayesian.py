@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy.special import digamma
 
 from ethocode.information.histograms import Histograms
 from ethocode.stats import blocks
+from ethocode.stats.kernels import kernel
 
 # NSB integrates over t = ln(alphabet * beta). Its prior falls off as exp(-|t|) outside
 # (0, ln alphabet), and a posterior has no feature narrower than 1 / sqrt(occupied bins).
@@ -127,7 +127,7 @@ def trigamma(x: Any) -> np.ndarray:
     return _trigamma(np.array(x, float).ravel()).reshape(np.shape(x))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _log_rising(starts: np.ndarray, steps: np.ndarray) -> np.ndarray:
     result = np.empty(len(starts))
     for k, (x, n) in enumerate(zip(starts, steps)):  # noqa: B905  (Numba has no `strict`)
@@ -139,7 +139,7 @@ def _log_rising(starts: np.ndarray, steps: np.ndarray) -> np.ndarray:
     return result
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _trigamma(values: np.ndarray) -> np.ndarray:
     result = np.zeros(len(values))
     for k, x in enumerate(values):

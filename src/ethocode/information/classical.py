@@ -1,10 +1,10 @@
 """Entropy estimators that correct the observed frequencies. All return nats."""
 
 import numpy as np
-from numba import njit
 from scipy.special import entr, xlog1py
 
 from ethocode.information.histograms import Histograms
+from ethocode.stats.kernels import kernel
 
 
 def plugin(histograms: Histograms) -> np.ndarray:
@@ -43,7 +43,7 @@ def delta_variance(histograms: Histograms) -> np.ndarray:
     return np.maximum(surprise, 0) / total + (histograms.occupied - 1) / (2.0 * total * total)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _relevant_bins(counts: np.ndarray, occupied: np.ndarray, alphabet: np.ndarray) -> np.ndarray:
     """Add unseen bins while that brings the expected number of seen bins nearer the actual."""
     relevant = np.empty(len(occupied))
@@ -71,7 +71,7 @@ def _relevant_bins(counts: np.ndarray, occupied: np.ndarray, alphabet: np.ndarra
     return relevant
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _distinct(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct counts and how many bins have each: there are few, even in long rows."""
     sizes, bins = np.empty_like(counts), np.zeros_like(counts)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy.special import digamma, expit, gammaln
 
 from ethocode.checks import InputError, require_whole
@@ -16,6 +15,7 @@ from ethocode.information.bayesian import bin_terms, dirichlet_moments
 from ethocode.information.entropies import BITS_PER_NAT
 from ethocode.information.repeats import as_repeats, cell_counts, unrepeated_cells
 from ethocode.stats import Estimate, parallel_map, stretches, student_quantile
+from ethocode.stats.kernels import kernel
 
 _MOST_SYMBOLS = 32
 _MOST_DEPTH = 64
@@ -257,7 +257,7 @@ def _ends(value: float, variance: float, deepest: float, level: float) -> np.nda
     return np.array([value, value - margin, value + margin, deepest > margin / 4])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _root_counts(padded: np.ndarray, node: np.ndarray, roots: int, symbols: int) -> np.ndarray:
     counts, depth = np.zeros((roots, symbols), np.int32), padded.shape[1] - node.shape[1]
     for record in range(len(node)):
@@ -266,7 +266,7 @@ def _root_counts(padded: np.ndarray, node: np.ndarray, roots: int, symbols: int)
     return counts
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _grow(
     padded: np.ndarray, node: np.ndarray, back: int, first: int, mixed: np.ndarray, symbols: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -292,7 +292,7 @@ def _grow(
     return parent[:made].copy(), counts[:made].copy()
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _mean_surprise(records: np.ndarray, node: np.ndarray, surprise: np.ndarray) -> np.ndarray:
     total = np.zeros(records.shape[1])
     for record in range(len(records)):

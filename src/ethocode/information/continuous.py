@@ -8,6 +8,7 @@ import xarray as xr
 
 from ethocode.checks import InputError, choose, counted, require_whole
 from ethocode.information import copula, ksg
+from ethocode.information.counts import equal_levels
 from ethocode.information.entropies import BITS_PER_NAT
 from ethocode.information.spread import Spread
 from ethocode.stats import (
@@ -111,8 +112,7 @@ def equal_population_bins(values: Any, levels: int) -> xr.DataArray:
     for column in table.T:
         known = ~np.isnan(column)
         _, rank, ties = np.unique(column[known], return_inverse=True, return_counts=True)
-        middles = (np.cumsum(ties) - ties / 2) * levels // max(known.sum(), 1)
-        column[known] = np.unique(middles, return_inverse=True)[1][rank]
+        column[known] = equal_levels(ties, levels)[rank]
     return array.copy(data=table.reshape(array.shape))
 
 

@@ -1,4 +1,4 @@
-"""Check that an array holds counts."""
+"""Check that an array holds counts, and merge counts into levels."""
 
 import numpy as np
 
@@ -37,3 +37,9 @@ def as_counts(values: np.ndarray, what: str) -> np.ndarray:
             'responses use equal_population_bins or method="ksg".'
         )
     return whole.astype(np.int64, order="C")
+
+
+def equal_levels(frequencies: np.ndarray, levels: int) -> np.ndarray:
+    """Merge ordered values with these frequencies into about equally full levels, from 0."""
+    middles = (np.cumsum(frequencies) - frequencies / 2) * levels // max(frequencies.sum(), 1)
+    return np.unique(middles, return_inverse=True)[1]

@@ -62,8 +62,11 @@ def estimate_block(job: Job, block: Block) -> tuple[dict[str, np.ndarray], np.nd
     def information(method: Method, orders: np.ndarray | None = None) -> np.ndarray:
         return _pooled(strata, lambda stratum: stratum.information(method, orders))
 
-    value = information(job.method)[:, 0]
-    low, high = _interval(job, strata, value)
+    if job.method.ends and job.interval == "auto":
+        value, low, high = _own_ends(job.method.ends, strata, job.level)
+    else:
+        value = information(job.method)[:, 0]
+        low, high = _interval(job, strata, value)
     most = sum(stratum.share * stratum.sample.stimulus_entropy for stratum in strata)
     constant = np.all([stratum.constant for stratum in strata], axis=0)
     nats = {
@@ -85,8 +88,12 @@ def estimate_block(job: Job, block: Block) -> tuple[dict[str, np.ndarray], np.nd
     if job.permutations:
         most_orders = _ORDERS_AT_ONCE // trials
         draws = trial_orders(job.permutation_seed, trials, job.permutations, most=most_orders)
-        test = NullSummary.of(value, np.hstack([information(job.method, o) for o in draws]))
-        nats["null_high"], maxima = test.high, test.maxima
+        tested = Method(job.method.statistic) if job.method.statistic else job.method
+        observed = value if tested is job.method else information(tested)[:, 0]
+        test = NullSummary.of(observed, np.hstack([information(tested, o) for o in draws]))
+        maxima = test.maxima
+        if tested is job.method:
+            nats["null_high"] = test.high
         numbers |= {"p_value": test.p_value, "score": test.score}
     return numbers | {key: values * BITS_PER_NAT for key, values in nats.items()}, maxima
 
@@ -108,6 +115,13 @@ def _stratum(job: Job, part: Block, block: Block) -> _Stratum:
 
 def _pooled(strata: list[_Stratum], part: Callable[[_Stratum], np.ndarray]) -> np.ndarray:
     return np.sum([stratum.share * part(stratum) for stratum in strata], axis=0)
+
+
+def _own_ends(
+    ends: Callable[[Sample, float], np.ndarray], strata: list[_Stratum], level: float
+) -> np.ndarray:
+    """Pool the conditions' intervals; their margins add, because their errors may go together."""
+    return _pooled(strata, lambda stratum: ends(stratum.sample, normal_quantile(level)))
 
 
 def _interval(job: Job, strata: list[_Stratum], value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,13 +1,13 @@
 """Nearest-neighbour information for continuous values (Kraskov et al. 2004; Ross 2014), in nats."""
 
 import numpy as np
-from numba import njit
 from scipy.spatial import cKDTree
 from scipy.special import digamma, zeta
 
 from ethocode.information.copula import tie_breakers
 from ethocode.information.sample import Sample
 from ethocode.information.spread import Spread
+from ethocode.stats.kernels import kernel
 
 NEIGHBOURS = 4
 # The terms of neighbouring points are dependent; simulations put the cost at under this factor.
@@ -77,7 +77,7 @@ def _closer(points: np.ndarray, radius: np.ndarray) -> np.ndarray:
     return counts
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _search_strips(points: np.ndarray, sorted_x: np.ndarray, size: int, k: int) -> np.ndarray:
     """Search a plane cut along x into strips of `size` points, each sorted by y."""
     radius, nearest = np.empty(len(points)), np.empty(k + 1)
@@ -100,7 +100,7 @@ def _search_strips(points: np.ndarray, sorted_x: np.ndarray, size: int, k: int) 
     return radius
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _walk(
     points: np.ndarray, x: float, y: float, start: int, stop: int, step: int, nearest: np.ndarray
 ) -> None:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ethocode.information import copula, joint_dirichlet, ksg, shrinkage
+from ethocode.information import amortised, copula, joint_dirichlet, ksg, shrinkage
 from ethocode.information.classical import delta_variance
 from ethocode.information.entropies import ESTIMATORS, EntropyEstimator
 from ethocode.information.neighbours import neighbour_information, neighbour_null_variance
@@ -29,6 +29,10 @@ class Method:
         Sample -> the variance of the estimate for each cell.
     posterior
         For a Bayesian method, sample -> draws (cell, draw) for its credible interval.
+    ends
+        For a method with an interval of its own, (sample, z) -> each cell's value, low and high.
+    statistic
+        What to test in place of `information`, if that is too slow to repeat.
     prepare
         For a method on continuous values, (values, seed) -> the letters that it works on.
     least_trials
@@ -45,6 +49,8 @@ class Method:
     information: Callable[[Sample, np.ndarray], np.ndarray]
     spread: Callable[[Sample], Spread] = delta_spread
     posterior: Callable[[Sample], np.ndarray] | None = None
+    ends: Callable[[Sample, float], np.ndarray] | None = None
+    statistic: Callable[[Sample, np.ndarray], np.ndarray] | None = None
     prepare: Callable[[np.ndarray, np.random.SeedSequence], np.ndarray] | None = None
     least_trials: Callable[[int], int] = lambda letters: 1
     counts_only: bool = False
@@ -87,6 +93,12 @@ def _neighbour_spread(sample: Sample) -> Spread:
 
 METHODS = {
     "neighbour": Method(neighbour_information, _neighbour_spread, counts_only=True, bias="none"),
+    "amortised": Method(
+        amortised.amortised_information,
+        ends=amortised.amortised_posterior,
+        statistic=amortised.word_statistic,
+        bias="none",
+    ),
     **{name: _from_entropy(estimator) for name, estimator in ESTIMATORS.items()},
     **{name: replace(_from_entropy(ESTIMATORS[name]), bias="kept") for name in ("plugin", "bub")},
     # These three put their prior on the joint table, not on each entropy.

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from numba import njit
 from scipy.special import entr
 
 from ethocode.checks import InputError, require_whole
@@ -25,6 +24,7 @@ from ethocode.stats import (
     seeds,
     trial_orders,
 )
+from ethocode.stats.kernels import kernel
 
 COSTS = (0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
 _MOST_TRAINS = 10_000
@@ -154,7 +154,7 @@ def _information(tables: np.ndarray) -> np.ndarray:
     return margins - entr(joint).sum(axis=(1, 2))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _distances(times: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Fill the matrix by dynamic programming; the times are already multiplied by the cost."""
     trains = len(starts) - 1

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ethocode.checks import InputError, choose, require_whole
+from ethocode.information.amortised import MOST_LETTERS, MOST_STIMULI
 from ethocode.information.entropies import (
     BIASED,
     NO_REPEATS,
@@ -31,6 +32,11 @@ from ethocode.stats import (
 )
 
 _NULL_VALUES_AT_ONCE = 2**21
+_BEYOND_PRIOR = (
+    f"The estimator's prior covers up to {MOST_STIMULI} stimuli and {MOST_LETTERS} letters. Beyond "
+    "that its interval may miss the truth; compare it with a decoder's bound."
+)
+_UNSETTLED = 0.5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -42,7 +48,8 @@ class Information(Estimate):
     raw
         The plug-in value, with its upward bias left in; None for continuous responses.
     null_high
-        The value that 5% of permutations exceed; None without a test.
+        The value that 5% of permutations exceed; None without a test, or where the test
+        uses another statistic.
     trials_per_response
         The trials of the rarest stimulus, divided by the number of possible responses.
     """
@@ -81,9 +88,9 @@ def mutual_information(
     word
         The axis or dimension whose letters form one word.
     method
-        "auto" picks "neighbour" for a single count and "nsb" otherwise. There are also the methods
-        of `entropy`, "subtraction" (of shuffled labels) and "shuffle" (I_sh with PT). "ksg" and
-        "copula" take continuous responses.
+        "auto" picks "neighbour" for a single count, and otherwise "amortised" ("nsb" beyond 64
+        stimuli). There are also the methods of `entropy`, "subtraction" (of shuffled labels) and
+        "shuffle" (I_sh with PT). "ksg" and "copula" take continuous responses.
     permutations
         How often to shuffle the labels to test against no information. `p_corrected` holds the
         chance of any false alarm in the whole batch.
@@ -140,6 +147,9 @@ def mutual_information(
         maxima = np.fmax.reduce([maxima for _, maxima in results])
         fields["p_corrected"] = max_statistic_p(fields.pop("score"), maxima)
     notes += batch.notes(_doubts(name, fields)) + ((chosen.note,) if chosen.note else ())
+    stimuli, letters = len(responses.labels.names), responses.values.shape[2]
+    if name == "amortised" and (stimuli > MOST_STIMULI or letters > MOST_LETTERS):
+        notes += (_BEYOND_PRIOR,)
     numbers = {key: batch.label(values) for key, values in fields.items() if key[0] != "_"}
     return Information(**numbers, unit="bits", method=name, level=level, notes=notes)
 
@@ -147,7 +157,9 @@ def mutual_information(
 def _pick_method(method: str, responses: Responses) -> str:
     single_count = responses.values.shape[2] == 1 and not responses.categorical
     if method == "auto":
-        return "neighbour" if single_count else "nsb"
+        if single_count:
+            return "neighbour"
+        return "amortised" if len(responses.labels.names) <= MOST_STIMULI else "nsb"
     chosen = choose("method", method, METHODS)
     if chosen.counts_only and not single_count:
         raise InputError(f"The method {method!r} takes a single count, not words or categories.")
@@ -167,10 +179,19 @@ def _doubts(method: str, fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]
             "interval may miss the truth.": (fields["_trials_per_corner"] < 8) & (method == "ksg")
         }
     ratio, width = fields["trials_per_response"], fields["high"] - fields["low"]
+    if method == "amortised":
+        return doubts | {
+            "Too few trials: the data cannot settle the answer, because the interval is over "
+            f"{_UNSETTLED} bits wide. The estimate leans on its prior; see trials_needed.": width
+            > _UNSETTLED,
+            "Few trials: a stimulus has fewer trials than 4 times the number of possible words, so "
+            "the estimate relies partly on its prior. It is seldom negative, so a mean over "
+            "uninformative units lies a little above 0.": (ratio < 4) & (width <= _UNSETTLED),
+        }
     # With many trials the first-order correction is right, so a method far from it is not.
     strays = np.abs(fields["value"] - fields["_first_order"]) > width / 8
     strays |= (METHODS[method].bias == "kept") & (
-        fields["raw"] - fields["_first_order"] > width / 8
+        fields["raw"] - fields["_first_order"] > width / 20
     )
     return doubts | {
         "Too few trials: a stimulus has fewer trials than 2 times the number of possible "

@@ -8,11 +8,11 @@ over all labellings of the trials is exactly 0.
 """
 
 import numpy as np
-from numba import njit
 from scipy.special import digamma
 
 from ethocode.information.sample import Sample
 from ethocode.stats import blocks
+from ethocode.stats.kernels import kernel
 
 # Columns (labelling x stimulus) of one pass; the one-hot labels should stay in cache.
 _COLUMNS = 1024
@@ -56,7 +56,7 @@ def neighbour_null_variance(sample: Sample) -> np.ndarray:
     return marginal.sum(per_response) / sample.trials**2
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _distinct_counts(values: np.ndarray, words: np.ndarray, starts: np.ndarray) -> np.ndarray:
     distinct = np.empty(starts[-1] + words[-1].max() + 1, np.int64)
     for cell, start in enumerate(starts):
@@ -65,7 +65,7 @@ def _distinct_counts(values: np.ndarray, words: np.ndarray, starts: np.ndarray) 
     return distinct
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _sum_terms(
     words: np.ndarray,
     totals: np.ndarray,
@@ -106,7 +106,7 @@ def _sum_terms(
     return sums
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_rows(table: np.ndarray, word: np.ndarray, total: np.ndarray, one_hot: np.ndarray) -> None:
     """Fill the table for all labellings at once, by summing each level's rows as bytes."""
     ends = np.empty(len(total), np.int64)
@@ -137,7 +137,7 @@ def _add_rows(table: np.ndarray, word: np.ndarray, total: np.ndarray, one_hot: n
                 row[j] += partial[j]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _column_terms(
     table: np.ndarray, total: np.ndarray, position: np.ndarray, psi: np.ndarray
 ) -> np.ndarray:
@@ -157,7 +157,7 @@ def _column_terms(
     return terms
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_lone_terms(
     terms: np.ndarray,
     lone: np.ndarray,

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from ethocode.information.histograms import LARGEST_ALPHABET, Histograms
 from ethocode.stats import blocks
+from ethocode.stats.kernels import kernel
 
 _BINS_AT_ONCE = 2**18
 
@@ -155,7 +155,7 @@ def _rank(values: np.ndarray) -> np.ndarray:
     return _rank_small(np.ascontiguousarray(values))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _rank_small(values: np.ndarray) -> np.ndarray:
     ranks = np.empty_like(values)
     for cell, row in enumerate(values):
@@ -169,7 +169,7 @@ def _rank_small(values: np.ndarray) -> np.ndarray:
     return ranks
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count_ranks(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     occupied = np.empty(len(words), np.int64)
     for cell, row in enumerate(words):
@@ -183,7 +183,7 @@ def _count_ranks(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return counts, occupied
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count_by_stimulus(
     words: np.ndarray, sizes: np.ndarray, orders: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 from scipy.special import entr, expit, gammaln, softmax, xlogy
 
 from ethocode.checks import InputError, require_whole
 from ethocode.information.entropies import BITS_PER_NAT
 from ethocode.stats import Seed
+from ethocode.stats.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,7 @@ def _binary_entropy(chance: np.ndarray) -> np.ndarray:
     return (entr(chance) + entr(1 - chance)) * BITS_PER_NAT
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _run_chain(chance: np.ndarray, histories: np.ndarray, draws: np.ndarray) -> np.ndarray:
     spikes = np.empty(draws.shape, np.uint8)
     for record, history in enumerate(histories):

@@ -1,11 +1,11 @@
 """Corrections from subsets of the trials, averaged exactly over all subsets. All return nats."""
 
 import numpy as np
-from numba import njit
 
 from ethocode.information.classical import plugin
 from ethocode.information.histograms import Histograms
 from ethocode.information.sample import Sample
+from ethocode.stats.kernels import kernel
 
 
 def quadratic_extrapolation(histograms: Histograms) -> np.ndarray:
@@ -36,7 +36,7 @@ def subset_entropy(histograms: Histograms, size: np.ndarray) -> np.ndarray:
     return np.log(size) - histograms.sum(_mean_k_log_k(histograms.counts, total, drawn)) / size
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _mean_k_log_k(counts: np.ndarray, totals: np.ndarray, drawn: np.ndarray) -> np.ndarray:
     """Average k ln k over each bin's hypergeometric distribution, outwards from its mode."""
     means = np.empty(len(counts))

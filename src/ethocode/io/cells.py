@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,8 +34,8 @@ def natural_order(label: object) -> list[tuple[float, str]]:
     return [(float(n or "inf"), n or word) for n, word in re.findall(r"(\d+)|(\D+)", text)]
 
 
-def parse_numbers(cells: pd.Series, decimal: str | None, place: str) -> pd.Series:
-    """Read a column with the one decimal mark that fits all of it."""
+def parse_numbers(cells: pd.Series, decimal: str | None, place: str, rows: Any = None) -> pd.Series:
+    """Read a column with the one decimal mark that fits all of it. `rows` numbers its cells."""
     if cells.dtype.kind in "iuf":
         numbers = cells.astype(float)
         text = cells
@@ -49,7 +50,7 @@ def parse_numbers(cells: pd.Series, decimal: str | None, place: str) -> pd.Serie
         numbers = pd.to_numeric(plain, errors="coerce").astype(float)
     bad = ~np.isfinite(numbers) & text.notna()
     if bad.any():
-        row, cell = bad.idxmax(), text[bad].iloc[0]
+        row, cell = (cells.index if rows is None else rows)[bad.to_numpy()][0], text[bad].iloc[0]
         raise InputError(
             f"{place}, row {row}: {str(cell)[:40]!r} is not a number like the others. "
             "Mend it, or leave the cell empty."
@@ -85,3 +86,18 @@ def units_per_second(
             "Give --time-unit s, ms or us."
         )
     return choose("time unit", stated or given or "s", _PER_SECOND)
+
+
+def label_of(value: Any) -> str | None:
+    """Write a value from an array file as a table would hold it."""
+    value = value.decode(errors="replace") if isinstance(value, bytes) else value
+    if isinstance(value, str):
+        return value.strip() or None
+    number = np.ravel(value)[0] if np.size(value) == 1 else np.nan
+    if isinstance(number, np.bool_ | np.integer):
+        return str(number)
+    return (
+        np.format_float_positional(number + 0, trim="-")
+        if isinstance(number, float | np.floating) and not np.isnan(number)
+        else None
+    )

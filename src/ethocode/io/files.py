@@ -2,40 +2,76 @@
 
 import gzip
 import hashlib
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from ethocode.checks import InputError
 
-MOST_BYTES = 2**31
+MOST_BYTES, _BLOCK = 2**31, 2**22
+# How a note begins when a whole recording was not analysed.
+SKIPPED = "Not analysed:"
+Content = TypeVar("Content")
 
 
 @dataclass(frozen=True)
 class Source:
-    """An input file, as the results record it."""
+    """An input file, as the results record it. A large one is checksummed only when they do."""
 
     path: str
-    sha256: str
+    checksum: str | None = None
+
+    @property
+    def sha256(self) -> str:
+        """That of the file; above 2 GiB, that of its first and its last GiB."""
+        if self.checksum:
+            return self.checksum
+        digest, size = hashlib.sha256(), Path(self.path).stat().st_size
+        starts = (
+            range(0, size, _BLOCK)
+            if size <= MOST_BYTES
+            else [*range(0, 2**30, _BLOCK), *range(size - 2**30, size, _BLOCK)]
+        )
+        with Path(self.path).open("rb") as file:
+            for start in starts:
+                file.seek(start)
+                digest.update(file.read(_BLOCK))
+        return digest.hexdigest()
+
+
+def require_file(path: Path, limited: bool = True) -> Source:
+    """Refuse what is missing, empty or, if `limited`, too large."""
+    if not path.is_file():
+        state = "is a folder, not a file" if path.is_dir() else "does not exist; check the path"
+        raise InputError(f"{path} {state}.")
+    if not (size := path.stat().st_size):
+        raise InputError(f"{path} is empty.")
+    require_size(path, size * limited)
+    return Source(str(path))
+
+
+@contextmanager
+def damaged(path: Path, kind: str) -> Iterator[None]:
+    """Name the file when a library fails on it, which it can do in any of its layers."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{path} is not a whole {kind} file: {error}.") from error
 
 
 def read_bytes(path: Path) -> tuple[bytes, Source]:
     """Return a file's content, unpacked if its name ends in .gz."""
-    if not path.is_file():
-        state = "is a folder, not a file" if path.is_dir() else "does not exist; check the path"
-        raise InputError(f"{path} {state}.")
-    _require_size(path, path.stat().st_size)
+    require_file(path)
     content = path.read_bytes()
     source = Source(str(path), hashlib.sha256(content).hexdigest())
     if path.suffix.lower() == ".gz":
-        try:
-            with gzip.open(path) as packed:
-                content = packed.read(MOST_BYTES + 1)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"{path} is not a whole gzip file: {error}.") from error
-        _require_size(path, len(content))
+        with damaged(path, "gzip"), gzip.open(path) as packed:
+            content = packed.read(MOST_BYTES + 1)
+        require_size(path, len(content))
     if not content:
         raise InputError(f"{path} is empty.")
     return content, source
@@ -58,6 +94,22 @@ def about(name: object) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from error
 
 
-def _require_size(path: Path, size: int) -> None:
+def require_size(path: Path, size: int) -> None:
+    """Refuse content that takes this many bytes once unpacked."""
     if size > MOST_BYTES:
         raise InputError(f"{path} holds more than the limit of 2 GiB; split it.")
+
+
+def read_each(
+    paths: Sequence[Path], read: Callable[[Path], Content]
+) -> tuple[dict[Path, Content], tuple[str, ...]]:
+    """Read separate recordings, and go on past a bad one with a note, unless all are bad."""
+    found, failures = {}, []
+    for path in paths:
+        try:
+            found[path] = read(path)
+        except InputError as error:
+            failures.append(error)
+    if not found:
+        raise failures[0]
+    return found, tuple(f"{SKIPPED} {error}" for error in failures)

@@ -7,15 +7,37 @@ import numpy as np
 import pandas as pd
 
 from ethocode.checks import InputError, counted, listed
+from ethocode.io.arrays import Variables, open_table
 from ethocode.io.cells import natural_order, units_per_second
 from ethocode.io.files import Source
 from ethocode.io.tables import Table, unit_of
 from ethocode.spikes import Recording
 
 TIME = ("time", "spike_time", "spike_times", "times", "timestamp", "t")
-_UNIT = ("unit", "unit_id", "neuron", "neuron_id", "cluster", "cluster_id", "cell", "cell_id")
+UNIT = (
+    "unit",
+    "unit_id",
+    "neuron",
+    "neuron_id",
+    "cluster",
+    "cluster_id",
+    "cell",
+    "cell_id",
+    "spike_clusters",
+    "units",
+    "clusters",
+)
 _TRIAL = ("trial", "trial_id", "trial_number")
-_ONSET = ("onset", "onset_time", "stimulus_onset", "stim_onset", "start_time", "start", "time")
+_ONSET = (
+    "onset",
+    "onset_time",
+    "stimulus_onset",
+    "stim_onset",
+    "stim_on_time",
+    "start_time",
+    "start",
+    "time",
+)
 # Longer trials (s) suggest that times with no stated unit are not seconds.
 _LONGEST_TRIAL = 200
 
@@ -38,6 +60,12 @@ class Columns:
         "s", "ms" or "us", for time columns whose header does not say.
     decimal
         The decimal mark, where the values do not settle it.
+    sample_rate, quality
+        For a Phy folder: its rate, if it does not state one. The labels of the units to keep.
+    intervals
+        The NWB table that holds the trials.
+    array_bin, array_start
+        For counts in an array: the width of a bin, and the time at which the first starts.
     """
 
     unit_column: str | None = None
@@ -46,17 +74,22 @@ class Columns:
     onset_column: str | None = None
     time_unit: str | None = None
     decimal: str | None = None
+    sample_rate: float | None = None
+    quality: tuple[str, ...] = ()
+    intervals: str = "trials"
+    array_bin: float | None = None
+    array_start: float = 0.0
 
 
 def read_spike_table(
-    table: Table, trial_path: Path | None, stimulus: str, columns: Columns
+    table: Table, trial_table: Table | None, stimulus: str, columns: Columns
 ) -> tuple[Recording, list[Source], list[str]]:
     """Join spikes with their trials, by a shared clock or by trial number.
 
     With an empty name for the stimulus, every trial is a repeat of the same one.
     """
     spikes, notes = _spikes(table, stimulus, columns)
-    if trial_path is None:
+    if trial_table is None:
         if "trial" not in spikes:
             raise InputError(
                 f"{table.source.path} has no trial column, so it needs a table of trials with "
@@ -70,8 +103,6 @@ def read_spike_table(
             "every unit counts as recorded on every trial. A trial table (--trials) avoids this."
         )
     else:
-        wanted = stimulus or columns.onset_column or columns.trial_column or _ONSET + _TRIAL
-        trial_table = Table.open(trial_path, [wanted], decimal=columns.decimal)
         trials = _trials(trial_table, stimulus, columns, by_number="trial" in spikes)
         sources = [table.source, trial_table.source]
     if "trial" in spikes and "trial" in trials:
@@ -81,14 +112,44 @@ def read_spike_table(
     return recording, sources, notes
 
 
+def open_trials(path: Path, stimulus: str, columns: Columns) -> Table:
+    """Open a table of trials."""
+    wanted = stimulus or columns.onset_column or columns.trial_column or _ONSET + _TRIAL
+    return open_table(path, [wanted], decimal=columns.decimal)
+
+
+def on_one_clock(
+    trains: dict[str, np.ndarray], table: Table, stimulus: str, columns: Columns
+) -> Recording:
+    """Join units with the onsets and stimuli of a table."""
+    trials = _trials(table, stimulus, columns, by_number=False)
+    return Recording(trains, trials["onset"].to_numpy(), _labels(trials))
+
+
+def labels_in_order(table: Table, stimulus: str) -> np.ndarray:
+    """Return the stimulus of each row."""
+    name = table.column(stimulus)
+    return table.read(labels=[name])[name].to_numpy(object, na_value=None)
+
+
+def read_spikes(table: Table, columns: Columns) -> tuple[pd.DataFrame, list[str]]:
+    """Return each spike's unit, time in seconds and, if it has one, trial."""
+    return _spikes(table, "", columns)
+
+
 def _spikes(table: Table, stimulus: str, columns: Columns) -> tuple[pd.DataFrame, list[str]]:
     path, time = table.source.path, table.column(columns.time_column or TIME)
     roles = {
-        "unit": _optional(table, columns.unit_column, _UNIT),
+        "unit": _optional(table, columns.unit_column, UNIT),
         "trial": _optional(table, columns.trial_column, _TRIAL),
         "stimulus": stimulus and table.find(stimulus),
     }
-    if roles["unit"] is None and set(table.columns) - {time, "", *roles.values()}:
+    if isinstance(table, Variables) and roles["trial"] is None:
+        roles["stimulus"] = None  # it belongs to the trials, which share the file
+    others = (
+        set() if isinstance(table, Variables) else set(table.columns) - {time, "", *roles.values()}
+    )
+    if roles["unit"] is None and others:
         raise InputError(
             f"{path} has no column of units. Name one with --unit-column; for a single unit, "
             f"remove the other columns. It has: {', '.join(table.columns[:12])}."
@@ -129,7 +190,17 @@ def _trials(table: Table, stimulus: str, columns: Columns, *, by_number: bool) -
     trials = _read_roles(
         table, {"stimulus": stimulus and table.column(stimulus), "trial": number}, {"onset": onset}
     )
-    table.require_filled(trials.drop(columns="stimulus"))
+    table.require_filled(
+        trials.drop(
+            columns=["stimulus", *["onset"] * (isinstance(table, Variables) and number is None)]
+        )
+    )
+    # In an array file, NaN is how a trial says that it never reached this event.
+    if "onset" in trials and trials["onset"].isna().any():
+        trials["stimulus"] = trials["stimulus"].where(trials["onset"].notna())
+        trials["onset"] = trials["onset"].fillna(
+            pd.Series(trials["onset"].max() + 1e-3 * trials.index, trials.index)
+        )
     if onset is not None:
         plausible = not trials["onset"].sort_values().diff().median() > _LONGEST_TRIAL
         place = f"{table.source.path}, column {onset!r}"

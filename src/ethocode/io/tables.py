@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ import pandas as pd
 
 from ethocode.checks import InputError, listed
 from ethocode.io.cells import MISSING, parse_labels, parse_numbers
-from ethocode.io.files import Source, read_bytes
+from ethocode.io.files import Source, damaged, read_bytes, require_size
 
 # The names that one column may go by, best first.
 Names = str | Sequence[str]
@@ -82,6 +83,27 @@ class Table:
         if best is None:
             raise InputError(f"{path} holds no {'row of numbers' if numbered else 'table'}.")
         raise best._no_column(next(names for names in wanted if not best._matches(names)))
+
+    @classmethod
+    def widest(cls, path: Path, decimal: str | None = None) -> "Table":
+        """Open a table of which nothing is known: its header is the row with the most names."""
+        content, source = read_bytes(path)
+        text = next(_texts(path, content), "")
+        if starts_with_numbers(text) and (
+            plain := next(_without_header(source, text, decimal), None)
+        ):
+            return plain
+        headers = [
+            t for t in _possible_headers(source, text, decimal) if not t.columns[0].startswith("#")
+        ]
+
+        def names(table: Table) -> int:
+            return len({name for name in table.columns if name and not _all_numbers([name])})
+
+        best = max(headers, key=lambda table: (table.delimiter != " ", names(table)), default=None)
+        if best is None:
+            raise InputError(f"{path} holds no table.")
+        return best
 
     def find(self, names: Names) -> str | None:
         """Return the column with one of these names, whatever its letter case or unit."""
@@ -169,6 +191,12 @@ class Table:
         )
 
 
+def starts_with_numbers(text: str) -> bool:
+    """Tell text that has no header: its first line, after any comments, holds only numbers."""
+    lines = (line for line in text[:100_000].split("\n") if line.strip() and line[0] not in "#%")
+    return bool(re.fullmatch(r"(?:[-+.,;\d\seE]|nan|NaN)*", next(lines, "")))
+
+
 def unit_of(column: str) -> str | None:
     """Return the time unit that a header states.
 
@@ -182,7 +210,7 @@ def unit_of(column: str) -> str | None:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\s_.()\[\]#]+", " ", name).strip().casefold()
+    return re.sub(r"[\s_.()\[\]#]+", "", name).casefold()
 
 
 def _without_unit(name: str) -> str:
@@ -212,6 +240,7 @@ def _texts(path: Path, content: bytes) -> Iterator[str]:
 def _sheets(path: Path, content: bytes) -> Iterator[str]:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    _require_small_sheets(path, content)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in book.sheet_names:
@@ -227,6 +256,24 @@ def _sheets(path: Path, content: bytes) -> Iterator[str]:
             yield text.getvalue()
     except CalamineError as error:
         raise InputError(f"{path} is not a whole workbook: {error}.") from error
+
+
+def _require_small_sheets(path: Path, content: bytes) -> None:
+    """Refuse a workbook that would fill the memory: a sheet is read as one block of cells."""
+    if not zipfile.is_zipfile(packed := io.BytesIO(content)):
+        return
+    with damaged(path, "workbook"), zipfile.ZipFile(packed) as book:
+        require_size(path, sum(member.file_size for member in book.infolist()))
+        for name in (name for name in book.namelist() if "worksheets/" in name):
+            sheet = book.read(name)
+            far = re.search(rb'<c r="[A-Z]{3}\d+"[^>/]*>', sheet) and re.search(
+                rb'<c r="[A-Z]+\d{6,}"[^>/]*>', sheet
+            )
+            if far:
+                raise InputError(
+                    f"{path} has values beyond both column ZZ and row 99,999. Remove the stray "
+                    "cell, or save it as CSV."
+                )
 
 
 def _possible_headers(source: Source, text: str, decimal: str | None) -> Iterator[Table]:

@@ -10,9 +10,11 @@ import pandas as pd
 
 from ethocode.checks import InputError, listed
 from ethocode.dynamics import Events, Trace, evenly_sampled
+from ethocode.io.arrays import open_table
 from ethocode.io.cells import units_per_second
-from ethocode.io.files import Source, about, distinct_names
-from ethocode.io.tables import Table, unit_of
+from ethocode.io.dts import read_dts
+from ethocode.io.files import Source, about, distinct_names, read_each
+from ethocode.io.tables import unit_of
 
 _TIME = ("time", "t", "timestamp")
 _LONGEST_USUAL_INTERVAL = 30
@@ -26,6 +28,7 @@ class Behaviour:
     signal: str = "signal"
     sources: tuple[Source, ...] = ()
     groups: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     def grouped(self, texts: Sequence[str]) -> "Behaviour":
         """Sort animals by a text in the path of their files: "wt", or "wild type=wt" to name it."""
@@ -56,10 +59,11 @@ def read_traces(
     minus: str | None = None,
     time: str | None = None,
     rate: float | None = None,
+    periods: Sequence[str] = (),
     time_unit: str | None = None,
     decimal: str | None = None,
 ) -> Behaviour:
-    """Read one animal from each table.
+    """Read one animal from each table, array file or DTS XML file. A bad one is named in a note.
 
     Parameters
     ----------
@@ -70,6 +74,8 @@ def read_traces(
         A column to subtract from the signal, such as the other wing's angle.
     rate
         Samples a second, for a table without times.
+    periods
+        For DTS files: the periods to keep, such as "3", "1-4" or the type "yt"; by default all.
     time_unit
         "s", "ms" or "us", where the header does not say.
     decimal
@@ -80,7 +86,11 @@ def read_traces(
     wanted = [name for name in (signal, minus, time) if name]
 
     def read(path: Path) -> tuple[Trace | Events, Source]:
-        table = Table.open(path, wanted, decimal=decimal)
+        if path.name.lower().removesuffix(".gz").endswith(".xml"):
+            return _from_dts(path, signal, minus, periods, time_unit)
+        if periods:
+            raise InputError(f"{path} is not a DTS file, so it has no periods.")
+        table = open_table(path, wanted, decimal=decimal)
         columns = [table.column(name) for name in (signal, minus) if name]
         clock = None if rate else table.find(time or _TIME)
         if not rate and clock is None:
@@ -109,7 +119,7 @@ def read_events(
     """Read one animal's event times from each table. The options are those of `read_traces`."""
 
     def read(path: Path) -> tuple[Trace | Events, Source]:
-        table = Table.open(path, [column], decimal=decimal)
+        table = open_table(path, [column], decimal=decimal)
         name = table.column(column)
         times = _seconds(table.read(numbers=[name])[name], time_unit, _LONGEST_USUAL_INTERVAL, path)
         with about(path):
@@ -125,8 +135,29 @@ def _gathered(
     if not files:
         raise InputError("Give at least one file.")
     names = distinct_names(files, [Path(path.name.removesuffix(".gz")).stem for path in files])
-    records, sources = zip(*map(read, files), strict=True)
-    return Behaviour(dict(zip(names, records, strict=True)), signal, sources)
+    found, notes = read_each(files, read)
+    records = {
+        name: found[path][0] for name, path in zip(names, files, strict=True) if path in found
+    }
+    return Behaviour(records, signal, tuple(source for _, source in found.values()), notes=notes)
+
+
+def _from_dts(
+    path: Path, signal: str, minus: str | None, periods: Sequence[str], time_unit: str | None
+) -> tuple[Trace, Source]:
+    experiment = read_dts(path, time_unit)
+    table = experiment.table
+    values = table.values[table.column(signal)] - (
+        table.values[table.column(minus)] if minus else 0
+    )
+    with about(path):
+        kept = experiment.during(periods)
+        trace = evenly_sampled(experiment.time[kept], values[kept])
+    kinds = experiment.periods["type"].reindex(np.unique(experiment.period[kept])).dropna().unique()
+    mixed = (f"The trace joins periods of the types {listed(kinds)}; choose with --periods.",) * (
+        len(kinds) > 1 and not periods
+    )
+    return replace(trace, notes=(*experiment.notes, *mixed, *trace.notes)), table.source
 
 
 def _seconds(times: pd.Series, unit: str | None, longest_step: float, path: Path) -> np.ndarray:

@@ -168,7 +168,7 @@ class _ByAnimal(Fit):
     def _doubts(self) -> tuple[str, ...]:
         doubts = {
             "The fit is at chance, so the parameters mean little": self._at_chance(np.asarray),
-            "Too few trials to fit each animal alone; pool them or fit a hierarchy": self.data.counts
+            "Too few trials to fit each animal; pool them or fit a hierarchy": self.data.counts
             < _FEW_TRIALS_A_PARAMETER * len(self.free),
         } | {
             f"The best {name} is at an end of its range": (row <= 0) | (row >= 1)

@@ -1,10 +1,11 @@
 """The loop of TD learning. It lives apart so that the other models do not load Numba."""
 
 import numpy as np
-from numba import njit
+
+from ethocode.stats.kernels import kernel
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+@kernel(fastmath={"contract", "reassoc"})
 def run_trials(
     weights: np.ndarray,
     kinds: np.ndarray,

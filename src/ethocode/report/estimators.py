@@ -9,6 +9,12 @@ DESCRIPTIONS = {
         "ties, whose mean over relabellings of the trials is zero",
         ["ross"],
     ),
+    "amortised": (
+        "the posterior mean under a broad prior over neural codes, computed by networks trained on "
+        "simulated experiments (its test uses the strongest evidence from letters, their sum or "
+        "words)",
+        [],
+    ),
     "plugin": ("the observed frequencies, without correction for bias", []),
     "miller-madow": ("the Miller-Madow correction (Miller 1955)", ["miller"]),
     "pt": ("the correction of Panzeri & Treves (1996), with Bayesian bin counting", ["panzeri"]),

@@ -2,22 +2,34 @@
 
 import base64
 import importlib
+import re
 from typing import Any
 
 import jinja2
 import xarray as xr
 
 from ethocode.analyses.tree import described
+from ethocode.checks import choose
 from ethocode.report.page import Page, Section
 from ethocode.report.references import REFERENCES
 from ethocode.report.style import svg
 
-_COMMANDS = ("decode", "demo", "fit", "information", "learn", "phenomena", "rate", "spontaneous")
+_COMMANDS = (
+    "decode",
+    "demo",
+    "encode",
+    "fit",
+    "information",
+    "learn",
+    "phenomena",
+    "rate",
+    "spontaneous",
+)
 
 
 def page_of(tree: xr.DataTree) -> Page:
     """Lay a tree out with the module that is named after its command."""
-    name = _COMMANDS[_COMMANDS.index(tree.attrs["command"])]
+    name = choose("command", tree.attrs["command"], {name: name for name in _COMMANDS})
     return importlib.import_module(f"ethocode.report.{name}").page(tree)
 
 
@@ -39,6 +51,17 @@ def report_html(tree: xr.DataTree) -> str:
         settings={key: _shown(value) for key, value in described(tree, "settings").items()},
         **{key: described(tree, key) for key in ("verdicts", "notes", "inputs")},
     )
+
+
+def figures(tree: xr.DataTree) -> dict[str, bytes]:
+    """Return each figure of the report as an SVG file, by name."""
+    drawn = [(section.draw, section) for section in page_of(tree).sections if section.draw]
+    return {
+        re.sub(r"\W+", "-", f"{number} {section.title}".lower())[:40] + ".svg": svg(
+            draw, section.height
+        )
+        for number, (draw, section) in enumerate(drawn, 1)
+    }
 
 
 def image_of(section: Section) -> str | None:

@@ -159,7 +159,8 @@ def _all_units(units: xr.Dataset, figure: Figure) -> None:
     ax.plot(rank[sure], units.value[sure], "o", color=MAIN, ms=size, label="corrected, significant")
     others = rank[~sure], units.value[~sure]
     ax.plot(*others, "o", color=MAIN, mfc="white", ms=size, label="corrected, not significant")
-    ax.plot(rank, units.null_high, "_", color=NULL, ms=size * 1.6, label="null, 95%")
+    if "null_high" in units:
+        ax.plot(rank, units.null_high, "_", color=NULL, ms=size * 1.6, label="null, 95%")
     if "truth" in units:
         ax.plot(rank + 0.12, units.truth, "<", color="black", ms=size, label="truth")
     zero_line(ax)

@@ -28,6 +28,12 @@ REFERENCES = {
     "learning. Q J Exp Psychol B 57:193.",
     "sutton": "Sutton RS, Barto AG (1990). Time-derivative models of Pavlovian reinforcement. "
     "In: Learning and Computational Neuroscience, 497-537.",
+    "park": "Park M, Pillow JW (2011). Receptive field inference with localized priors. PLoS "
+    "Comput Biol 7:e1002219.",
+    "sahani": "Sahani M, Linden JF (2003). Evidence optimization techniques for estimating "
+    "stimulus-response functions. Adv Neural Inf Process Syst 15.",
+    "wu": "Wu MCK, David SV, Gallant JL (2006). Complete functional characterization of sensory "
+    "neurons by system identification. Annu Rev Neurosci 29:477.",
     "hausser": "Hausser J, Strimmer K (2009). Entropy inference and the James-Stein estimator. "
     "J Mach Learn Res 10:1469.",
     "ince": "Ince RAA et al. (2017). A statistical framework for neuroimaging data analysis based "

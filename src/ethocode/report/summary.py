@@ -3,6 +3,7 @@
 import math
 import re
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -17,6 +18,12 @@ def summary_table(tree: xr.DataTree) -> pd.DataFrame:
     frames = [_rows(node) for node in tree.subtree if node.attrs.get("summary")]
     table = pd.concat(frames, ignore_index=True)
     return table.reindex(columns=_FIRST + [name for name in table if name not in _FIRST])
+
+
+def same_numbers(first: xr.DataTree, second: xr.DataTree) -> bool:
+    """Return whether two results have the same summary, to the rounding that machines differ by."""
+    a, b = (summary_table(tree).select_dtypes("number") for tree in (first, second))
+    return a.shape == b.shape and np.allclose(a, b, rtol=1e-6, atol=1e-9, equal_nan=True)
 
 
 def summary_csv(tree: xr.DataTree) -> str:
@@ -41,7 +48,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     """Round summary rows for people, and drop the columns that these rows do not use."""
     numbers = [rounded_together(*row) for row in table[["value", "low", "high"]].to_numpy()]
     names = table["source"].astype(str)
-    for key in [key for key in ("cue", "tested_on", "model") if key in table]:
+    for key in [key for key in ("cue", "tested_on", "model", "prior") if key in table]:
         names = names.where(table[key].isna(), names + ", " + table[key].astype(str))
     shown = {
         "source": names,

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numba import njit
 
 from ethocode.checks import InputError, counted, listed
 from ethocode.stats import blocks, parallel_map
+from ethocode.stats.kernels import kernel
 
 MOST_COUNTS = 2**31
 _SPIKES_PER_TASK = 2**20
@@ -34,6 +34,7 @@ def align(
     ----------
     spike_times
         One array of times for each unit, in seconds: a list, or a mapping from unit names.
+        pynapple and Neo objects serve too, here and as onsets.
     onsets
         The time of each trial's reference event, on the same clock. Trials may overlap.
     window
@@ -125,6 +126,10 @@ def _trains(spike_times: Any) -> tuple[list[Hashable], list[np.ndarray]]:
 
 def _times(times: Any, what: str) -> np.ndarray:
     """Return one axis of floats. float32 stays as it is, because its rounding is coarser."""
+    if hasattr(times, "rescale"):  # Neo's objects carry their unit
+        times = times.rescale("s").magnitude
+    elif hasattr(times, "as_units"):  # pynapple's intervals give their starts, and its series times
+        times = times.t if hasattr(times, "t") else times.start
     array = np.asarray(times)
     if array.dtype.kind not in "iuf" or np.squeeze(array).ndim > 1:
         raise InputError(
@@ -176,7 +181,7 @@ def _clock_notes(
     return []
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _ascending(times: np.ndarray) -> bool:
     ordered = True
     for k in range(1, len(times)):
@@ -184,7 +189,7 @@ def _ascending(times: np.ndarray) -> bool:
     return ordered
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count(
     times: np.ndarray,
     onsets: np.ndarray,

@@ -1,7 +1,7 @@
 """Units with their trials, from one recording or from many that share their stimuli."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from ethocode.checks import InputError, counted, listed
 from ethocode.spikes.alignment import align, whole_bins
 
 Window = tuple[float, float]
+_SLACK = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class Recording:
         For data that came cut into trials, the times about an onset that they cover.
     resolution
         For data that came in bins, their width. The extent is then exact.
+    observed
+        For units that were not recorded throughout, the intervals (start, stop) in which they were.
     """
 
     spikes: dict[str, np.ndarray]
@@ -34,6 +37,42 @@ class Recording:
     stimulus: np.ndarray
     extent: Window | None = None
     resolution: float | None = None
+    observed: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def renamed(self, prefix: str) -> "Recording":
+        """Put a prefix before each unit's name."""
+        spikes, observed = (
+            {prefix + name: value for name, value in table.items()}
+            for table in (self.spikes, self.observed)
+        )
+        return replace(self, spikes=spikes, observed=observed)
+
+    @property
+    def reach(self) -> Window | None:
+        """The times about an onset that a usual trial covers, if that is limited."""
+        spans = [self._spans(unit) for unit in self.spikes if unit in self.observed]
+        known = np.vstack(
+            [span[~np.isnan(span[:, 0])] for span in spans] or [np.empty((0, 2))]
+        ).clip(-1e9, 1e9)
+        return (
+            (float(np.median(known[:, 0])), float(np.median(known[:, 1])))
+            if len(known)
+            else self.extent
+        )
+
+    def _spans(self, unit: str, at: float = 0.0) -> np.ndarray:
+        """Return the unbroken observation around this time of each trial, or else NaN."""
+        given = self.observed[unit][np.argsort(self.observed[unit][:, 0])]
+        ends = np.maximum.accumulate(given[:, 1])
+        new = np.r_[True, given[1:, 0] > ends[:-1] + 1e-9][: len(given)]
+        spans = np.vstack(
+            [np.column_stack([given[new, 0], ends[np.roll(new, -1)]]), [np.nan, np.nan]]
+        )
+        around = (
+            spans[np.searchsorted(spans[:-1, 0], self.onsets + at + _SLACK, "right") - 1]
+            - self.onsets[:, None]
+        )
+        return np.where(around[:, 1:] > at, around, np.nan)
 
     @classmethod
     def from_trials(
@@ -55,7 +94,30 @@ class Recording:
         if self.extent is not None:
             self._require_covered(np.r_[starts, starts + width], *self.extent)
         cut = self.extent is not None
-        return align(self.spikes, self.onsets, window, bin_width, step=step, check_clock=not cut)
+        counts = align(self.spikes, self.onsets, window, bin_width, step=step, check_clock=not cut)
+        first, last = starts[0], starts[-1] + width
+        lost = np.zeros(counts.shape[:2], bool)
+        for k, unit in enumerate(self.spikes):
+            if unit in self.observed:
+                lost[:, k] = ~(self._spans(unit, first)[:, 1] >= last - _SLACK)
+        if lost.all():
+            usual = (
+                ""
+                if self.reach is None
+                else f", which usually cover {self.reach[0]:g} to {self.reach[1]:g} s"
+            )
+            raise InputError(
+                f"No trial has {first:g} to {last:g} s within the observed intervals{usual}."
+            )
+        if not lost.any():
+            return counts
+        note = (
+            f"Left out up to {counted(lost.sum(axis=0).max(), 'trial')} of a unit, in which it "
+            "was not observed throughout."
+        )
+        return counts.copy(
+            data=np.where(lost[..., None], np.float32(np.nan), counts.values.astype(np.float32))
+        ).assign_attrs(notes=[*counts.attrs["notes"], note])
 
     def _require_covered(self, edges: np.ndarray, first: float, last: float) -> None:
         # Without bins, the trials may reach somewhat past their first and last spikes.
@@ -96,7 +158,7 @@ def pooled_counts(
         parts.append(in_order.counts(window, bin_width, step))
         notes += parts[-1].attrs["notes"]
     if unlabelled := max((code < 0).sum() for code in codes):
-        notes.append(f"Left out {counted(unlabelled, 'trial')} with no stimulus label.")
+        notes.append(f"Left out {counted(unlabelled, 'trial')} with no stimulus label or onset.")
     if (most == 1).any():
         lone = listed(np.array(stimuli)[most == 1])
         notes.append(f"Too few trials: only one each for {lone}. Check for a mistyped label.")

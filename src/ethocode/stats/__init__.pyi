@@ -29,6 +29,8 @@ from .permutation import trial_orders as trial_orders
 from .permutation import two_sided_p as two_sided_p
 from .proportions import proportion as proportion
 from .proportions import wilson_interval as wilson_interval
+from .skill import correlations as correlations
+from .skill import skill_estimate as skill_estimate
 from .sums import class_sums as class_sums
 from .trials import Labels as Labels
 from .trials import trials_first as trials_first

@@ -1,7 +1,8 @@
 """Sum features by class, for many labellings at once: what most permutation tests reduce to."""
 
 import numpy as np
-from numba import njit
+
+from ethocode.stats.kernels import kernel
 
 # This many features of all trials stay in cache while the labellings pass.
 _FEATURES = 64
@@ -19,7 +20,7 @@ def class_sums(features: np.ndarray, sizes: np.ndarray, orders: np.ndarray) -> n
     return _class_sums(np.ascontiguousarray(features, float), sizes, np.ascontiguousarray(orders))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _class_sums(features: np.ndarray, sizes: np.ndarray, orders: np.ndarray) -> np.ndarray:
     sums = np.empty((len(orders), len(sizes), features.shape[1]))
     for first in range(0, features.shape[1], _FEATURES):

@@ -1,0 +1,5 @@
+"""What drives a neuron: a model class, a noise model and a prior, judged on held-out data."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

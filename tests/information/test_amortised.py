@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ethocode import InputError
+from ethocode.information import mutual_information, trials_needed
+from ethocode.information.simulate import Code, count_code, word_code
+
+GENERATOR = np.random.default_rng(0)
+FIELDS = GENERATOR.normal(-1.2, 0.8, (10, 8))
+CODES = {
+    "independent": word_code(FIELDS),
+    "coupled": word_code(FIELDS, GENERATOR.normal(0, 0.7, (8, 8))),
+    "shared gain": word_code(FIELDS, gains=(-1.5, 1.5)),
+    "untuned": word_code(FIELDS[[0] * 10], 0.3),
+    "no structure": Code(GENERATOR.dirichlet([0.3] * 256, 10), word_code(FIELDS).responses),
+}
+
+
+def errors(code, trials, method):
+    estimate = mutual_information(*code.sample(trials, experiments=30), word=2, method=method)
+    return estimate, float(np.sqrt(((estimate.value - code.information()) ** 2).mean()))
+
+
+@pytest.mark.parametrize("name", CODES)
+def test_few_trials_give_a_covering_interval_and_beat_the_classics(name):
+    estimate, error = errors(CODES[name], 16, "auto")
+    truth = CODES[name].information()
+    assert ((estimate.low <= truth) & (truth <= estimate.high)).mean() >= 0.85
+    assert error < 1.1 * min(errors(CODES[name], 16, method)[1] for method in ("nsb", "shuffle"))
+
+
+@pytest.mark.parametrize("name", CODES)
+def test_many_trials_give_the_truth(name):
+    estimate = mutual_information(*CODES[name].sample(50_000), word=1)
+    assert estimate.value == pytest.approx(CODES[name].information(), abs=0.006)
+    assert estimate.high - estimate.low < 0.02
+    assert not estimate.notes
+
+
+@given(st.integers(0, 999), st.integers(2, 6), st.integers(2, 70), st.sampled_from([2, 3, 1000]))
+def test_any_small_table_gives_an_ordered_finite_interval(seed, stimuli, letters, base):
+    generator = np.random.default_rng(seed)
+    stimulus = np.repeat(
+        np.arange(stimuli), generator.integers(1, 5, stimuli) + np.eye(stimuli, dtype=int)[0]
+    )
+    words = generator.integers(0, base, (len(stimulus), letters)) * (
+        generator.random(letters) < 0.5
+    )
+    estimate = mutual_information(stimulus, words, 1, permutations=3)
+    assert -3 < estimate.low <= estimate.value <= estimate.high <= np.log2(stimuli) + 1e-9
+
+
+def test_the_order_of_trials_and_the_names_of_stimuli_do_not_matter():
+    stimulus, words = CODES["coupled"].sample(20)
+    order = np.random.default_rng(0).permutation(200)
+    shuffled = mutual_information(9 - stimulus[order], words[order], 1)
+    assert shuffled.value == pytest.approx(mutual_information(stimulus, words, 1).value, abs=1e-6)
+
+
+def test_the_test_holds_its_level_and_finds_a_code():
+    null = mutual_information(*CODES["untuned"].sample(8, experiments=400), 2, permutations=19)
+    assert scipy.stats.binomtest(int((null.p_value <= 0.05).sum()), 400, 0.05).pvalue > 0.001
+    for name in ("independent", "no structure"):
+        assert mutual_information(*CODES[name].sample(30), 1, permutations=99).p_value == 0.01
+
+
+def test_it_says_when_the_data_cannot_settle_the_answer():
+    assert "cannot settle" in mutual_information(*CODES["no structure"].sample(4), 1).notes[0]
+
+
+@pytest.mark.parametrize(("code", "word"), [(CODES["coupled"], 1), (count_code([1, 2, 4]), None)])
+def test_the_planned_trials_give_about_the_wanted_margin(code, word):
+    plan = trials_needed(*code.sample(32), word, margin=0.07)
+    later = mutual_information(*code.sample(int(plan.value), experiments=10, rng=1), word and 2)
+    assert float((later.high - later.low).mean() / 2) == pytest.approx(0.07, rel=0.3)
+    with pytest.raises(InputError, match="a pilot needs 8"):
+        trials_needed(*code.sample(5), word, margin=0.1)
