@@ -1,5 +1,6 @@
 """Measure false alarms and coverage of the analyses of behaviour."""
 
+import joblib
 import numpy as np
 from tables import covered, header, row, run
 
@@ -49,7 +50,7 @@ def detected(k):
 
 # Each kind of train, and the explanations that are true of it.
 TRAINS = {
-    "Poisson": (process("poisson"), "poisson renewal cox branching linear"),
+    "Poisson": (process("poisson"), "poisson renewal linear"),
     "Poisson spikes, detected in a trace": (detected, "poisson renewal"),
     "independent, lognormal": (
         lambda k: 0.3 + np.exp(1.2 * linear_noise(500, [0], rng=k)),
@@ -79,7 +80,11 @@ def ladder():
     for name, (draw, true) in TRAINS.items():
         cells = []
         for one in explanations:
-            share = np.mean([rejects(draw, one, k) for k in range(400 if one in true else 50)])
+            share = np.mean(
+                joblib.Parallel(-1)(
+                    joblib.delayed(rejects)(draw, one, k) for k in range(400 if one in true else 50)
+                )
+            )
             cells.append(f"**{share:.1%}**" if one in true else f"{share:.0%}")
         row(name, *cells)
 

@@ -350,6 +350,41 @@ def receptive_fields():
     )
 
 
+def nwb():
+    import datetime
+    import tempfile
+
+    import pynwb
+    from hdmf.common import VectorData, VectorIndex
+
+    def peer():
+        with pynwb.NWBHDF5IO(path) as reader:
+            return reader.read().units["spike_times"][:]
+
+    times = VectorData(
+        name="spike_times",
+        description="",
+        data=np.random.default_rng(0).random((500, 10**5)).cumsum(axis=1).ravel(),
+    )
+    ends = VectorIndex(name="spike_times_index", data=np.arange(1, 501) * 10**5, target=times)
+    file = pynwb.NWBFile("speed", "speed", datetime.datetime(2020, 1, 1, tzinfo=datetime.UTC))
+    file.units = pynwb.misc.Units(name="units", id=np.arange(500), columns=[times, ends])
+    with tempfile.TemporaryDirectory() as folder:
+        with pynwb.NWBHDF5IO(path := f"{folder}/speed.nwb", "w") as writer:
+            writer.write(file)
+        race(
+            "Reading an NWB file with 50 million spikes",
+            partial(ec.io.read_units, path),
+            "pynwb",
+            peer,
+            0.67,
+        )
+        tracemalloc.start()
+        ec.io.read_units(path)
+        print(f"Peak: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB for 400 MB of times")
+        tracemalloc.stop()
+
+
 if __name__ == "__main__":
     run(
         [
@@ -367,6 +402,7 @@ if __name__ == "__main__":
             simplex,
             battery,
             fitting,
+            nwb,
             receptive_fields,
             random_orders,
         ]

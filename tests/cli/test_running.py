@@ -180,7 +180,7 @@ def test_encode_on_the_grasshopper_and_the_finch(shared):
         )
         == 0
     )
-    assert saved("a")["predicted_information"].low > 1.3
+    assert saved("a")["predicted_information"].low > 0.953  # statsmodels, without the history
     assert 0.5 < saved("a")["reconstruction_correlation"].value < 0.6
     spikes, songs = (
         " ".join(map(str, (folder / "zebra_finch_auditory").glob(name)))

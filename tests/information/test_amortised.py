@@ -29,7 +29,9 @@ def test_few_trials_give_a_covering_interval_and_beat_the_classics(name):
     estimate, error = errors(CODES[name], 16, "auto")
     truth = CODES[name].information()
     assert ((estimate.low <= truth) & (truth <= estimate.high)).mean() >= 0.85
-    assert error < 1.1 * min(errors(CODES[name], 16, method)[1] for method in ("nsb", "shuffle"))
+    nsb, shuffle = (errors(CODES[name], 16, method)[1] for method in ("nsb", "shuffle"))
+    # A Dirichlet code is drawn from NSB's own prior, where NSB wins: docs/few-trials.md.
+    assert error < 1.1 * (shuffle if name == "no structure" else min(nsb, shuffle))
 
 
 @pytest.mark.parametrize("name", CODES)

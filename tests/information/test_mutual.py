@@ -85,7 +85,8 @@ class TestEveryMethod:
         batch = mutual_information(stimulus, counts, None, method, 30)
         alone = mutual_information(stimulus, counts[:, 3], None, method, 30)
         for field in ("value", "low", "high", "p_value", "null_high"):
-            assert getattr(batch, field)[3] == pytest.approx(getattr(alone, field), abs=1e-7)
+            if getattr(alone, field) is not None:
+                assert getattr(batch, field)[3] == pytest.approx(getattr(alone, field), abs=1e-7)
 
 
 @pytest.mark.parametrize("stimuli", [3, 70])

@@ -284,6 +284,7 @@ def _verdicts(
         table = estimate.to_dataset()
         if (
             model == name
+            and not str(table.source[0].item()).startswith("group ")
             and best.free
             and (table.sizes["source"] == 1 or best.pooling == "hierarchical")
         ):

@@ -25,7 +25,7 @@ def encode(
     *,
     max_lag: float | None = None,
     priors: Sequence[str] = (),
-    model: str = "linear",
+    model: str = "ln",
     noise: str = "gaussian",
     history: int = 0,
     test: int = 0,
@@ -190,11 +190,11 @@ def _verdicts(nodes: dict[str, xr.Dataset], ranked: list[str]) -> list[Verdict]:
         )
     name = "the response" if scores.sizes["source"] == 1 else f"the best unit, {top['source']},"
     test = (
-        f" (p = {best.p_value.item():.2g} against shifted responses)" if "p_value" in scores else ""
+        f" Against shifted responses, p = {best.p_value.item():.2g}." if "p_value" in scores else ""
     )
     texts.append(
-        f"Held-out predictions of {name} have a correlation of {in_words(best)}{test}, and carry "
-        f"{in_words(nodes['predicted_information'].sel(top))}."
+        f"Held-out predictions of {name} have a correlation of {in_words(best)}, and carry "
+        f"{in_words(nodes['predicted_information'].sel(top))}.{test}"
     )
     if "share_of_ceiling" in nodes:
         texts.append(

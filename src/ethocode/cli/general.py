@@ -81,8 +81,7 @@ def rerun(results: Path, /, *, run: Run = RUN) -> None:
     app([*words, *options], exit_on_error=False, print_error=False)
     typed.reset(token)
     same = ec.report.same_numbers(before, ec.io.load_results(folder_for("", place) / "results.nc"))
+    version = before.attrs["ethocode_version"]
     print(
-        "The numbers are the same as the saved ones."
-        if same
-        else f"The numbers differ from the saved ones, which ethocode {before.attrs['ethocode_version']} made."
+        f"The numbers {'are the same as' if same else 'differ from'} the saved ones (v{version})."
     )

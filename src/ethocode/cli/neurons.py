@@ -235,7 +235,7 @@ def encode(
     bin_width: float,
     max_lag: float | None = None,
     prior: Texts = (),
-    model: Literal["linear", "ln", "volterra", "kernel", "svr"] = "linear",
+    model: Literal["linear", "ln", "volterra", "kernel", "svr"] = "ln",
     noise: Literal["gaussian", "poisson", "bernoulli"] = "gaussian",
     history: int = 0,
     test: int = 0,

@@ -10,14 +10,14 @@ from ethocode.decoding.readout import Decoding, decode, population
 from ethocode.information import Information, mutual_information
 from ethocode.information.counts import as_counts
 from ethocode.information.sample import rank_words
-from ethocode.stats import Estimate, Labels, Seed
+from ethocode.stats import Estimate, Labels, Result, Seed
 
 # A direct estimate is trusted up to this share of trials whose word their stimulus never repeats.
 _MOST_SINGLETONS = 0.3
 
 
-@dataclass(frozen=True)
-class Bracket:
+@dataclass(frozen=True, repr=False)
+class Bracket(Result):
     """What a decoder recovers, what is there, and their ratio; None where the data cannot say."""
 
     decoded: Estimate

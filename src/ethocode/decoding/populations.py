@@ -15,6 +15,7 @@ from ethocode.stats import (
     Batch,
     Estimate,
     Labels,
+    Result,
     Seed,
     mean_estimate,
     normal_quantile,
@@ -23,8 +24,8 @@ from ethocode.stats import (
 )
 
 
-@dataclass(frozen=True)
-class PopulationCurve:
+@dataclass(frozen=True, repr=False)
+class PopulationCurve(Result):
     """Estimates against the number of units.
 
     Attributes

@@ -20,6 +20,7 @@ from ethocode.stats import (
     Estimate,
     Labels,
     NullSummary,
+    Result,
     Seed,
     Values,
     cluster_p,
@@ -47,8 +48,8 @@ class Score(Estimate):
     p_cluster: Values | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Decoding:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Decoding(Result):
     """Held-out performance. All scores share one test, whose statistic is the balanced accuracy.
 
     Attributes

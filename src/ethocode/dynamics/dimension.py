@@ -9,17 +9,20 @@ import xarray as xr
 from ethocode.checks import InputError, require_whole
 from ethocode.dynamics.neighbourhoods import along_diagonal, close_pairs
 from ethocode.dynamics.series import as_series, embed, exactly_scaled, log_slope, standardised
-from ethocode.stats import Estimate, stretches
+from ethocode.stats import Estimate, Result, stretches
 
 _FEW_PAIRS = 30
 
 
-@dataclass(frozen=True, eq=False)
-class CorrelationDimension:
+@dataclass(frozen=True, eq=False, repr=False)
+class CorrelationDimension(Result):
     """The share of pairs of states closer than each radius, and its log-log slope.
 
     The slope is a dimension only where `local_slope` is level, and stays so in more dimensions.
     """
+
+    plotted = "correlation_sum"
+    logarithmic = True
 
     slope: Estimate
     correlation_sum: xr.DataArray

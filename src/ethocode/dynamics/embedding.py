@@ -8,15 +8,15 @@ from scipy import fft
 
 from ethocode.dynamics.series import as_series, standardised
 from ethocode.dynamics.simplexes import simplex
-from ethocode.stats import Estimate
+from ethocode.stats import Estimate, Result
 
 _MOST_SAMPLES = 4000
 # A larger dimension must raise the skill by this share of the best skill's margin.
 _WORTHWHILE = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Embedding:
+@dataclass(frozen=True, eq=False, repr=False)
+class Embedding(Result):
     """A delay in samples and a dimension, with the simplex `skill` of each dimension tried."""
 
     delay: int

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import fft, ndimage, signal
 
 from ethocode.checks import InputError, counted
@@ -17,7 +18,7 @@ _STILL = 0.15
 _RHYTHM_PEAK, _RHYTHM_SECONDS = 2.5, 8
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Spikes:
     """The spikes of a trace.
 
@@ -42,6 +43,22 @@ class Spikes:
     usable: np.ndarray
     height: float
     notes: tuple[str, ...]
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Return a row for each spike."""
+        return pd.DataFrame(
+            {"time": self.times, "amplitude": self.amplitudes, "width": self.widths}
+        )
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw each spike's amplitude at its time on a Matplotlib axis, and return that."""
+        return self.to_pandas().plot.scatter("time", "amplitude", s=6, ax=ax)
+
+    def __repr__(self) -> str:
+        found = (
+            f"{counted(len(self.times), 'spike')} of at least {self.height:.3g} from the baseline."
+        )
+        return "\n".join([found, *(f"Note: {note}" for note in self.notes)])
 
 
 def detect_spikes(

@@ -15,7 +15,7 @@ import xarray as xr
 from ethocode.checks import choose, require_whole
 from ethocode.dynamics.intervals import FEATURES, as_intervals, features, on_clock, resolution
 from ethocode.dynamics.processes import PROCESSES, Process
-from ethocode.stats import Estimate, Seed, blocks, monte_carlo_p
+from ethocode.stats import Estimate, Result, Seed, blocks, monte_carlo_p
 
 _ROUNDS, _DRAWS, _KEPT = 4, 160, 60
 # Each round draws from a cloud with this many times the variance of the last round's fits.
@@ -24,8 +24,8 @@ _WIDER = 4
 _TESTED = 2.5
 
 
-@dataclass(frozen=True, eq=False)
-class Rival:
+@dataclass(frozen=True, eq=False, repr=False)
+class Rival(Result):
     """How well a process explains a series of intervals.
 
     Attributes
@@ -40,6 +40,8 @@ class Rival:
     example
         One train of intervals from the fitted process.
     """
+
+    plotted = "misfit"
 
     process: str
     p_value: float

@@ -9,16 +9,19 @@ import xarray as xr
 
 from ethocode.checks import InputError, counted, require_whole
 from ethocode.dynamics.series import as_series, log_slope, standardised
-from ethocode.stats import Estimate, stretches
+from ethocode.stats import Estimate, Result, stretches
 from ethocode.stats.kernels import kernel
 
 
-@dataclass(frozen=True, eq=False)
-class Scaling:
+@dataclass(frozen=True, eq=False, repr=False)
+class Scaling(Result):
     """The `fluctuation` at each scale, and its log-log slope: 0.5 without memory.
 
     Linear Gaussian noise can have any exponent, so this does not show nonlinearity.
     """
+
+    plotted = "fluctuation"
+    logarithmic = True
 
     exponent: Estimate
     fluctuation: xr.DataArray

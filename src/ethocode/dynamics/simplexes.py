@@ -10,11 +10,11 @@ import xarray as xr
 from ethocode.dynamics.forecasting import Span, Task
 from ethocode.dynamics.neighbourhoods import along_diagonal, diagonal_position, nearest_states
 from ethocode.dynamics.series import as_series, exactly_scaled, standardised
-from ethocode.stats import Estimate, correlations, parallel_map, skill_estimate
+from ethocode.stats import Estimate, Result, correlations, parallel_map, skill_estimate
 
 
-@dataclass(frozen=True, eq=False)
-class Simplex:
+@dataclass(frozen=True, eq=False, repr=False)
+class Simplex(Result):
     """The skill for each dimension, and the forecasts (dimension, sample), or NaN."""
 
     skill: Estimate

@@ -11,13 +11,13 @@ from ethocode.checks import InputError
 from ethocode.dynamics.forecasting import Span, Task
 from ethocode.dynamics.local_linear import local_coefficients
 from ethocode.dynamics.series import as_series, standardised
-from ethocode.stats import Estimate, correlations, skill_estimate
+from ethocode.stats import Estimate, Result, correlations, skill_estimate
 
 THETAS = (0, 0.1, 0.3, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8)
 
 
-@dataclass(frozen=True, eq=False)
-class SMap:
+@dataclass(frozen=True, eq=False, repr=False)
+class SMap(Result):
     """Forecasts for each theta, and their skill.
 
     Attributes

@@ -9,7 +9,16 @@ import numpy as np
 from ethocode.checks import InputError, counted, require_whole
 from ethocode.dynamics.series import as_series
 from ethocode.dynamics.tail_scan import scaled_zeta, scan
-from ethocode.stats import MOST_DRAWS, Estimate, Seed, blocks, normal_quantile, parallel_map, seeds
+from ethocode.stats import (
+    MOST_DRAWS,
+    Estimate,
+    Result,
+    Seed,
+    blocks,
+    normal_quantile,
+    parallel_map,
+    seeds,
+)
 
 _FEW_IN_TAIL = 50
 _INTERVAL_RESAMPLES = 100
@@ -17,8 +26,8 @@ _INTERVAL_RESAMPLES = 100
 _TABLE = 500
 
 
-@dataclass(frozen=True, eq=False)
-class PowerLaw:
+@dataclass(frozen=True, eq=False, repr=False)
+class PowerLaw(Result):
     """A density proportional to x^-alpha from `xmin` on. Levy flights have alpha from 1 to 3.
 
     Attributes

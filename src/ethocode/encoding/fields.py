@@ -23,13 +23,13 @@ from ethocode.encoding.segments import (
 )
 from ethocode.encoding.solving import Solver
 from ethocode.encoding.validation import KERNELS, MODELS, Validated, shifted_p, validate
-from ethocode.stats import MOST_DRAWS, Estimate, Seed, holm, normal_quantile, parallel_map
+from ethocode.stats import MOST_DRAWS, Estimate, Result, Seed, holm, normal_quantile, parallel_map
 
 _FEW_SPIKES = 100
 
 
-@dataclass(frozen=True, eq=False)
-class ReceptiveField:
+@dataclass(frozen=True, eq=False, repr=False)
+class ReceptiveField(Result):
     """A fitted model. An output that never varies has NaN throughout.
 
     Attributes

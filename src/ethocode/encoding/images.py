@@ -12,6 +12,7 @@ from ethocode.checks import InputError, choose, require_whole
 from ethocode.encoding.evidence import Problem, posteriors
 from ethocode.stats import (
     Estimate,
+    Result,
     Seed,
     blocks,
     mean_estimate,
@@ -25,9 +26,11 @@ _FOLDS, _PATCH_VOXELS = 5, 30
 _PATCHES = ((1, 1), (1, 2), (2, 1), (2, 2))
 
 
-@dataclass(frozen=True, eq=False)
-class Identification:
+@dataclass(frozen=True, eq=False, repr=False)
+class Identification(Result):
     """The candidate `chosen` for each test response, and the `match` (response, candidate)."""
+
+    plotted = "match"
 
     accuracy: Estimate
     chosen: np.ndarray
@@ -37,8 +40,8 @@ class Identification:
         return f"Identified among {self.match.shape[1]:,} images: {self.accuracy!r}"
 
 
-@dataclass(frozen=True, eq=False)
-class ImageReconstruction:
+@dataclass(frozen=True, eq=False, repr=False)
+class ImageReconstruction(Result):
     """Images, their mean pixel correlation with the truth, and that of the mean training image.
 
     On similar images that `baseline` is already high. `gain` is the difference, with its test.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ethocode.checks import InputError
 from ethocode.encoding.fields import ReceptiveField, fit_receptive_field
@@ -24,6 +25,14 @@ class Reconstruction:
     def score(self) -> Estimate:
         """The held-out correlation with the stimulus."""
         return self.fit.score
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Return the backward fit's table."""
+        return self.fit.to_pandas()
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the backward filter."""
+        return self.fit.plot(ax)
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.fit), *(f"Lower bound: {rate!r}" for rate in self.rate[:3])])

@@ -13,11 +13,11 @@ from ethocode.encoding.noise import GAUSSIAN, NOISES
 from ethocode.encoding.priors import PRIORS
 from ethocode.encoding.segments import Recorded, require_varying
 from ethocode.encoding.solving import Solver
-from ethocode.stats import Estimate, normal_quantile
+from ethocode.stats import Estimate, Result, normal_quantile
 
 
-@dataclass(frozen=True, eq=False)
-class GLM:
+@dataclass(frozen=True, eq=False, repr=False)
+class GLM(Result):
     """The coefficients, "intercept" first, with the fit's log likelihood and AIC.
 
     Attributes

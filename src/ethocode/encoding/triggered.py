@@ -13,6 +13,7 @@ from ethocode.encoding.segments import Recorded, require_varying
 from ethocode.stats import (
     MOST_DRAWS,
     Estimate,
+    Result,
     Seed,
     jackknife_variance,
     monte_carlo_p,
@@ -23,8 +24,8 @@ from ethocode.stats import (
 _STRETCHES = 20
 
 
-@dataclass(frozen=True, eq=False)
-class TriggeredCovariance:
+@dataclass(frozen=True, eq=False, repr=False)
+class TriggeredCovariance(Result):
     """Axes of the stimulus along which spikes have more or less variance than chance.
 
     Attributes
@@ -35,6 +36,8 @@ class TriggeredCovariance:
     p_value
         For the axes that were tested, the most extreme first; NaN for the rest.
     """
+
+    plotted = "ratios"
 
     ratios: xr.DataArray
     axes: xr.DataArray

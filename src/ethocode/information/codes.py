@@ -19,7 +19,7 @@ from ethocode.information.entropies import BITS_PER_NAT
 from ethocode.information.resampling import is_sparse
 from ethocode.information.responses import Block, Responses
 from ethocode.information.sample import Sample
-from ethocode.stats import MOST_DRAWS, Estimate, Seed, about_value, max_statistic_p, seeds
+from ethocode.stats import MOST_DRAWS, Estimate, Result, Seed, about_value, max_statistic_p, seeds
 
 ALPHAS = (1, 2, 4, np.inf)
 _SPARSE = (
@@ -28,8 +28,8 @@ _SPARSE = (
 )
 
 
-@dataclass(frozen=True)
-class CodeTest:
+@dataclass(frozen=True, repr=False)
+class CodeTest(Result):
     """Whether behaviour does better than a code allows. Passing does not show that it is the code.
 
     Attributes

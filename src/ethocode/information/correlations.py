@@ -17,14 +17,23 @@ from ethocode.information.resampling import SPARSE, is_sparse, jackknifed
 from ethocode.information.responses import Responses
 from ethocode.information.sample import Sample
 from ethocode.information.spread import delta_spread
-from ethocode.stats import MOST_DRAWS, Estimate, Seed, Values, monte_carlo_p, normal_quantile, seeds
+from ethocode.stats import (
+    MOST_DRAWS,
+    Estimate,
+    Result,
+    Seed,
+    Values,
+    monte_carlo_p,
+    normal_quantile,
+    seeds,
+)
 
 # With more possible words than this, sums over all words are sampled.
 _MOST_WORDS = 2**14
 
 
-@dataclass(frozen=True)
-class Breakdown:
+@dataclass(frozen=True, repr=False)
+class Breakdown(Result):
     """The information of a word, as four parts that add up to it (Pola et al. 2003).
 
     Attributes
@@ -46,8 +55,8 @@ class Breakdown:
     correlation_dependent: Estimate
 
 
-@dataclass(frozen=True)
-class MarkovBounds:
+@dataclass(frozen=True, repr=False)
+class MarkovBounds(Result):
     """Information under models in which a letter depends on the `order` letters before it.
 
     Attributes

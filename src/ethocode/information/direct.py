@@ -11,7 +11,7 @@ from ethocode.information.entropies import BITS_PER_NAT, ESTIMATORS, EntropyEsti
 from ethocode.information.histograms import LARGEST_ALPHABET, Histograms
 from ethocode.information.repeats import as_repeats, cell_counts, unrepeated_cells
 from ethocode.information.sample import Sample, rank_words
-from ethocode.stats import Estimate, Values, jackknife, parallel_map, stretches
+from ethocode.stats import Estimate, Result, Values, jackknife, parallel_map, stretches
 
 _SHORTEST_FIT = 2
 # Words are too long once this share of them is seen only once among the repeats.
@@ -22,8 +22,8 @@ _METHODS = {
 _NO_SEED = np.random.SeedSequence(0)
 
 
-@dataclass(frozen=True)
-class DirectRate:
+@dataclass(frozen=True, repr=False)
+class DirectRate(Result):
     """Rates extrapolated to long words.
 
     Attributes
@@ -38,6 +38,8 @@ class DirectRate:
         The longest word that the repeats could sample. The fit uses the upper half of the
         lengths up to it.
     """
+
+    plotted = "by_length"
 
     information: Estimate
     per_spike: Estimate

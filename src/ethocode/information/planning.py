@@ -17,7 +17,7 @@ _SUBSETS = 12
 # Margins shrink as a power of the trials: near 1/2 once responses repeat, and slower before.
 _EXPONENTS = (0.3, 0.7)
 # How far the exponent of a pilot was off in simulations, and its margin.
-_EXPONENT_ERROR, _MARGIN_ERROR = 0.15, 0.2
+_EXPONENT_ERROR, _MARGIN_ERROR = 0.15, 0.35
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -1,6 +1,7 @@
 """Read the variables of MATLAB and NumPy files. Nothing is unpickled."""
 
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.lib.npyio import NpzFile
 
 from ethocode.checks import InputError, listed
 from ethocode.io.cells import label_of, parse_numbers
@@ -29,8 +29,9 @@ def read_variables(path: Path) -> tuple[dict[str, Any], Source]:
         if path.suffix.lower() == ".npy":
             # Mapping first refuses a header that promises more than the file holds.
             return {path.stem: np.array(np.lib.format.open_memmap(path, "r"))}, source
-        with path.open("rb") as file, NpzFile(file, allow_pickle=False) as stored:
-            require_size(path, sum(member.file_size for member in stored.zip.infolist()))
+        with zipfile.ZipFile(path) as packed:
+            require_size(path, sum(member.file_size for member in packed.infolist()))
+        with np.load(path, allow_pickle=False) as stored:
             return dict(stored), source
 
 

@@ -10,11 +10,11 @@ import xarray as xr
 
 from ethocode.checks import InputError, require_whole
 from ethocode.learning.fitting import Fit
-from ethocode.stats import Estimate, Seed, parallel_map, proportion, seeds, student_quantile
+from ethocode.stats import Estimate, Result, Seed, parallel_map, proportion, seeds, student_quantile
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
     """Models in order, the best first.
 
     Attributes
@@ -37,8 +37,8 @@ class Comparison:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Recovery:
+@dataclass(frozen=True, eq=False, repr=False)
+class Recovery(Result):
     """What fits make of simulated copies of an experiment.
 
     Attributes

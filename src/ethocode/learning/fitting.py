@@ -123,11 +123,16 @@ class Fit(ABC):
             raise InputError("Too few animals: leaving some out takes 2. Fit each animal instead.")
         return self._everyone % _ANIMAL_FOLDS != self._everyone[:_ANIMAL_FOLDS, None]
 
+    def to_pandas(self) -> pd.DataFrame:
+        """Return a row for each estimate, with its interval."""
+        return self.estimates.to_pandas()
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the estimates and their intervals on a Matplotlib axis, and return it."""
+        return self.estimates.plot(ax)
+
     def __repr__(self) -> str:
-        found = self.estimates
-        table = xr.Dataset(
-            {"value": found.value, "low": found.low, "high": found.high}
-        ).to_dataframe()
+        table = self.to_pandas()
         title = f"{self.candidate.name}, {self.pooling}: log L {self._log_likelihood.sum():.2f}"
         return "\n".join([title, repr(table.round(3)), *(f"Note: {note}" for note in self.notes)])
 

@@ -47,6 +47,7 @@ class Phenomenon:
         return float(np.dot(self.weights, probes))
 
 
+_ORDERS = 2000
 _HIGHER = (1, -1)
 _INHIBIT = "mix/20A+/20AX-"
 PHENOMENA = {
@@ -94,7 +95,7 @@ PHENOMENA = {
     ),
     "relative-validity": Phenomenon(
         "X is weaker beside better predictors",
-        "Valid|mix/20AX+/20BX-/20AX+/20BX-|#X;Invalid|mix/20AX+/20BX-/20AX-/20BX+|#X",
+        "Valid|rand/40AX+/40BX-|#X;Invalid|rand/20AX+/20BX-/20AX-/20BX+|#X",
     ),
     "summation": Phenomenon("AB exceeds A", "Trained|mix/10A+/10B+|#AB/#A", _HIGHER),
     "external-inhibition": Phenomenon("A new cue lowers the response to A", "Trained|10A+|#AB/#A"),
@@ -164,7 +165,7 @@ def phenomenon_table(models: Mapping[str, Model] | None = None) -> xr.Dataset:
     models = models or MODELS
     effects = np.array(
         [
-            [one.effect(simulate(one.groups, model)) for model in models.values()]
+            [one.effect(simulate(one.groups, model, _ORDERS)) for model in models.values()]
             for one in PHENOMENA.values()
         ]
     )

@@ -2,6 +2,7 @@ from .batch import Batch as Batch
 from .batch import labelled as labelled
 from .clusters import cluster_p as cluster_p
 from .estimate import Estimate as Estimate
+from .estimate import Result as Result
 from .estimate import Values as Values
 from .estimate import rounded_together as rounded_together
 from .folds import assign_folds as assign_folds

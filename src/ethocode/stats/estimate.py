@@ -3,7 +3,7 @@
 import json
 import math
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 import xarray as xr
@@ -55,6 +55,24 @@ class Estimate:
         }
         return xr.Dataset(numbers, attrs=words | {"notes": json.dumps(self.notes)})
 
+    def to_pandas(self) -> pd.DataFrame:
+        """Return a row for each result: its labels, value, interval and p-values."""
+        data = self.to_dataset()
+        data = data.drop_dims(set(data.dims) - set(data["value"].dims))
+        return (
+            data.to_dataframe(list(data["value"].dims)).reset_index()
+            if data.dims
+            else data.expand_dims("row").to_dataframe().reset_index(drop=True)
+        )
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the values and their intervals on a Matplotlib axis, and return it."""
+        from ethocode.stats.plotting import draw
+
+        return draw(
+            self.to_dataset(), f"{self.method} ({self.unit})" if self.unit else self.method, ax
+        )
+
     def __float__(self) -> float:
         return float(self.value)
 
@@ -79,6 +97,53 @@ class Estimate:
         if self.p_corrected is not None:
             sentence += f"; {int((self.p_corrected <= 0.05).sum())} with corrected p <= 0.05"
         return sentence + "."
+
+
+class Result:
+    """A result with several parts, which prints, tabulates and plots them.
+
+    Attributes
+    ----------
+    plotted
+        The part that `plot` draws. By default, the first estimate.
+    logarithmic
+        Whether both its axes are.
+    """
+
+    plotted: ClassVar[str | None] = None
+    logarithmic: ClassVar[bool] = False
+
+    def _estimates(self) -> dict[str, Estimate]:
+        return {name: part for name, part in vars(self).items() if isinstance(part, Estimate)}
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Return a row for each value of each estimate, named in the column `measure`."""
+        tables = {name: part.to_pandas() for name, part in self._estimates().items()}
+        if not tables:
+            return pd.DataFrame(
+                getattr(self, str(self.plotted)).to_dataframe("value").reset_index()
+            )
+        return pd.concat(tables, names=["measure"]).reset_index("measure").reset_index(drop=True)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw its main part on a Matplotlib axis, and return that."""
+        from ethocode.stats.plotting import draw
+
+        part = getattr(self, self.plotted or next(iter(self._estimates())))
+        ax = (
+            part.plot(ax)
+            if isinstance(part, Estimate)
+            else draw(part.to_dataset(name="value"), str(self.plotted).replace("_", " "), ax)
+        )
+        if self.logarithmic:
+            ax.loglog()
+        return ax
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            f"{name.replace('_', ' ').capitalize()}: {part!r}"
+            for name, part in self._estimates().items()
+        )
 
 
 def rounded_together(value: float, low: float, high: float) -> list[str]:
