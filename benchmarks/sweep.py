@@ -132,11 +132,9 @@ JOBS = {
     "noise_correlation_effect": lambda k: partial(
         decoding.noise_correlation_effect, *labelled(800 * k, 50)
     ),
-    "roc_area": lambda k: partial(
-        decoding.roc_area, np.arange(int(800 * k)) % 2, labelled(800 * k, 200)[1]
-    ),
+    "roc_area": lambda k: partial(decoding.roc_area, *G.poisson(3, (2, int(400 * k), 200))),
     "fisher_information": lambda k: partial(
-        decoding.fisher_information, np.arange(int(800 * k)) % 2, labelled(800 * k, 20)[1]
+        decoding.fisher_information, *G.poisson(3, (2, int(400 * k), 20))
     ),
     "detect_spikes": lambda k: partial(dynamics.detect_spikes, series(k, 36_000), 20),
     "smap (pairs)": lambda k: partial(dynamics.smap, series(k, 3000)),

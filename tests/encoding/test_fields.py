@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 
 from ethocode import InputError
 from ethocode.encoding import PRIORS, fit_receptive_field, noise_ceiling
+from ethocode.encoding.tridiagonal import ridge_weights
 
 LAG, BAND = np.ogrid[:16, :10]
 FIELD = np.exp(-((LAG - 5) ** 2) / 8 - (BAND - 4) ** 2 / 3) * np.cos((LAG - 4) / 1.5)
@@ -109,6 +110,14 @@ def test_intervals_and_tests_allow_for_slow_noise():
     fit = fit_receptive_field(x, y, [0], "flat", 10, permutations=19)
     assert ((fit.field.low < 0) & (fit.field.high > 0)).mean() > 0.9
     assert 0.015 < (fit.score.p_value <= 0.05).mean() < 0.09
+
+
+def test_the_quick_solver_for_folds_equals_the_full_one():
+    x, y, generator = neuron(4000)
+    y = np.c_[y, y + generator.normal(0, 20, 4000)]
+    fit = fit_receptive_field(x, y, range(25), folds=2)
+    problem = fit._fits[0][1].solution.problem
+    assert_allclose(ridge_weights(problem).reshape(25, 10, 2), fit.weights, atol=1e-10)
 
 
 def test_each_output_has_its_own_null_and_a_silent_one_is_named():

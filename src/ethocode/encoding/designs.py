@@ -70,9 +70,10 @@ class Design:
         most, count = max(_VALUES_AT_ONCE // self.size, 512), self.linear.stop - 1
         buffer = np.ones((most, self.size))
         first, second = np.triu_indices(count * self.quadratic)
+        centres = np.tile(self.centre, len(self.lags))
         for chunk in (chunk for segment in segments for chunk in segment.chunks(most)):
-            block, stimulus = buffer[: len(chunk)], chunk.stimulus - self.centre
-            block[:, 0], block[:, self.linear] = 1, self.lagged(stimulus)
+            block = buffer[: len(chunk)]
+            np.subtract(self.lagged(chunk.stimulus), centres, out=block[:, self.linear])
             block[:, count + 1 : count + 1 + len(first)] = (
                 block[:, first + 1] * block[:, second + 1]
             )
@@ -89,6 +90,8 @@ class Design:
     def lagged(self, stimulus: np.ndarray) -> np.ndarray:
         """Return (time, lag x feature) of a short stretch of stimulus."""
         span = int(np.ptp(self.lags)) + 1
+        if span == 1:
+            return stimulus
         # Reversed in time, a row is one unbroken run of memory.
         backwards = np.ascontiguousarray(stimulus[::-1]).ravel()
         rows = sliding_window_view(backwards, span * stimulus.shape[1])[:: -stimulus.shape[1]]
@@ -121,7 +124,8 @@ class Design:
         for chunk in (chunk for segment in segments for chunk in segment.chunks(_ROWS_AT_ONCE)):
             stimulus, response = chunk.stimulus - self.centre, chunk.mean - offset
             right = np.column_stack([np.ones(len(chunk)), stimulus[span - 1 :], response])
-            products += sliding_window_view(stimulus, len(chunk), axis=0)[::-1] @ right
+            for rows, windows in _windows(stimulus, span):
+                products += (windows.T @ right[rows]).reshape(products.shape)[::-1]
             totals, squares = (
                 totals + right[:, 0] @ right,
                 squares + np.einsum("to,to->o", response, response),
@@ -159,9 +163,20 @@ class Design:
         if self.quadratic or self.history or len(self.centre) < 8:
             yield from ((x @ weights, y, repeats) for x, y, repeats in self.rows(segments))
             return
-        filters = weights[1:].reshape(len(self.lags), len(self.centre), -1)
-        for chunk in (chunk for segment in segments for chunk in segment.chunks(1024)):
-            stimulus, drive = chunk.stimulus - self.centre, np.tile(weights[0], (len(chunk), 1))
-            for first, weight in zip(self.lags[-1] - self.lags, filters, strict=True):
-                drive += stimulus[first : first + len(chunk)] @ weight
-            yield drive, chunk.mean, len(chunk.responses)
+        span = int(np.ptp(self.lags)) + 1
+        filters = np.zeros((span, len(self.centre), weights.shape[1]))
+        filters[self.lags[-1] - self.lags] = weights[1:].reshape(
+            len(self.lags), len(self.centre), -1
+        )
+        for chunk in (chunk for segment in segments for chunk in segment.chunks(_ROWS_AT_ONCE)):
+            drive = np.empty((len(chunk), weights.shape[1]))
+            for rows, windows in _windows(chunk.stimulus - self.centre, span):
+                np.matmul(windows, filters.reshape(windows.shape[1], -1), out=drive[rows])
+            yield drive + weights[0], chunk.mean, len(chunk.responses)
+
+
+def _windows(stimulus: np.ndarray, span: int) -> Iterator[tuple[slice, np.ndarray]]:
+    """Yield rows of the lag matrix, oldest lag first. Windows that do not overlap need no copy."""
+    for first in range(min(span, len(stimulus) - span + 1)):
+        count = (len(stimulus) - first) // span
+        yield slice(first, None, span), stimulus[first : first + count * span].reshape(count, -1)

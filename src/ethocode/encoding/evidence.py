@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-_STRENGTHS = np.logspace(-10, 4, 113)
+# As multiples of the largest eigenvalue.
+STRENGTHS = np.logspace(-10, 4, 113)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,15 @@ class Problem:
             squares=self.squares[outputs],
             inflation=self.inflation[outputs],
         )
+
+    def evidence(self, explained: np.ndarray, cost: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return what is left of y'y, and the log evidence, (strength, output).
+
+        With A = X'X + strength, `explained` is y'X inv(A) X'y and `cost` is ln det(A / strength).
+        """
+        left = np.maximum(self.squares - explained, 1e-14 * self.squares + 1e-300)
+        misfit = -explained if self.known_noise else self.rows * np.log(left)
+        return left, -0.5 * (misfit / self.inflation + cost[:, None])
 
     @cached_property
     def spectrum(self) -> tuple[np.ndarray, np.ndarray]:
@@ -87,17 +97,16 @@ def posteriors(
     largest = max(sizes[-1], 1e-300)
     seen = sizes > 1e-13 * largest
     sizes, along = sizes * seen, seen[:, None] * (axes.T @ problem.cross)
-    grid = largest * _STRENGTHS if strength is None else np.array([float(strength)])
+    grid = largest * STRENGTHS if strength is None else np.array([float(strength)])
     spreads = 1 / np.where(sizes + grid[:, None] > 0, sizes + grid[:, None], np.inf)
     explained, cost = (
         spreads @ along**2,
         np.log1p(sizes / np.maximum(grid[:, None], 1e-100 * largest)).sum(axis=1),
     )
-    left = np.maximum(problem.squares - explained, 1e-14 * problem.squares + 1e-300)
-    misfit = -explained if problem.known_noise else problem.rows * np.log(left)
-    evidence = -0.5 * (misfit / problem.inflation + cost[:, None])
-    found = []
-    for output, k in enumerate(evidence.argmax(axis=0)):
+    left, evidence = problem.evidence(explained, cost)
+    found, best = [], evidence.argmax(axis=0)
+    weights = (spreads[best] * along.T) @ axes.T
+    for output, k in enumerate(best):
         degrees, shrunk = float(sizes @ spreads[k]), spreads[k] * along[:, output]
         residual = max(left[k, output] - grid[k] * shrunk @ shrunk, 0)
         noise = problem.inflation[output] * (
@@ -105,7 +114,7 @@ def posteriors(
         )
         found.append(
             Posterior(
-                axes @ shrunk,
+                weights[output],
                 axes,
                 spreads[k],
                 float(noise),

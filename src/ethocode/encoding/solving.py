@@ -10,13 +10,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ethocode.encoding.designs import Design, Sums, total
-from ethocode.encoding.evidence import Posterior, Problem, posteriors
+from ethocode.encoding.evidence import Posterior, Problem
 from ethocode.encoding.noise import GAUSSIAN, Noise
-from ethocode.encoding.priors import Prior, Shape
+from ethocode.encoding.priors import Prior, Shape, ridge
 from ethocode.encoding.segments import Segment
 
 # Refractory lags have no finite best weight, so history has a prior: a deviation of 3.
 _HISTORY_PRECISION = 1 / 9
+# Below this many weights, loading the quicker solver for folds costs more than it saves.
+_LARGE = 200
 _MOST_STEPS, _TUNING_STEPS = 60, 8
 
 
@@ -52,6 +54,10 @@ class Solver:
         others = range(len(folds) * cross_validate)
         if self.noise is not GAUSSIAN:
             start = np.r_[self.noise.drive(level), np.zeros(self.design.size - 1)][:, None]
+            # A rough fit to a tenth of the samples saves the first steps on all of them.
+            some = [[s.cut(slice(0, -(-len(s) // 10))) for s in segments]]
+            if sum(np.count_nonzero(s.mean) for s in some[0]) > 10 * self.design.size:
+                start = replace(self, prior=ridge)._newton(some, start, np.ones(1), 10)[0].weights
             whole, parts = self._newton(folds, start, None, 1e-11)
             rest = ([*folds[:k], *folds[k + 1 :]] for k in others)
             # The sums at the whole solution already give a fold its first step.
@@ -65,7 +71,8 @@ class Solver:
         parts = [self.design.sums(fold, level) for fold in folds]
         whole = self._tuned(parts)
         without = [
-            self._solve(whole.sums - parts[k], whole.problem.inflation).weights for k in others
+            self._solve(whole.sums - parts[k], whole.problem.inflation, weights_only=True).weights
+            for k in others
         ]
         for weights in (whole.weights, *without):
             weights[0] += level
@@ -112,6 +119,7 @@ class Solver:
         inflation: np.ndarray,
         *,
         rough: bool = False,
+        weights_only: bool = False,
         reuse: Problem | None = None,
     ) -> Solution:
         """Take out every column but the lagged stimulus, and hand the rest to the prior."""
@@ -133,13 +141,14 @@ class Solver:
         )
         if reuse is not None and not self.design.quadratic:
             vars(problem)["spectrum"] = reuse.spectrum
-        found = (
-            posteriors(problem, None, self.strength)
-            if rough
-            else self.prior(problem, self.shape, self.strength)
-        )
-        weights = np.empty(sums.cross.shape)
-        weights[linear] = np.transpose([one.weights for one in found])
+        weights, found = np.empty(sums.cross.shape), []
+        if weights_only and self.prior is ridge and self.strength is None and linear.stop > _LARGE:
+            from ethocode.encoding.tridiagonal import ridge_weights
+
+            weights[linear] = ridge_weights(problem)
+        else:
+            found = (ridge if rough else self.prior)(problem, self.shape, self.strength)
+            weights[linear] = np.transpose([one.weights for one in found])
         weights[rest] = alone - follows @ weights[linear]
         return Solution(weights, found, problem, sums)
 
@@ -147,7 +156,7 @@ class Solver:
         """Return the ridge on the constant, on the products and on the history."""
         design = self.design
         products = design.size - design.linear.stop - design.history
-        ridge = 0.0
+        penalty = 0.0
         if products:  # the products get a ridge of their own, with the rest left free
             order = np.r_[
                 0,
@@ -157,7 +166,7 @@ class Solver:
             ]
             turned = replace(sums, gram=sums.gram[np.ix_(order, order)], cross=sums.cross[order])
             layout = Design(np.arange(1), np.zeros(products), history=design.size - products - 1)
-            ridge = (
+            penalty = (
                 replace(self, design=layout)
                 ._solve(turned, inflation, rough=True)
                 .posteriors[0]
@@ -166,7 +175,7 @@ class Solver:
         usual = (
             _HISTORY_PRECISION if self.noise is not GAUSSIAN else 1e-9 * sums.gram[-1, -1] + 1e-300
         )
-        return np.r_[0, np.full(products, ridge), np.full(design.history, self.strength or usual)]
+        return np.r_[0, np.full(products, penalty), np.full(design.history, self.strength or usual)]
 
     def _newton(
         self,

@@ -112,7 +112,11 @@ class Responses:
         """Return the blocks that can be estimated, and notes on whatever was left out."""
         codes = self.labels.codes
         trials = np.argsort(codes, kind="stable")[(codes < 0).sum() :]
-        most_cells = min(most_cells, _VALUES_AT_ONCE // (len(trials) * self.values.shape[2]))
+        # Each block draws its permutations anew, which a few cells would not repay.
+        per_cell = len(trials) * self.values.shape[2]
+        most_cells = min(
+            most_cells, max(_VALUES_AT_ONCE // per_cell, min(250, 16 * _VALUES_AT_ONCE // per_cell))
+        )
         found, lost = [], 0
         partial, unusable = np.zeros((2, self.batch.size), bool)
         for present, cells in self._by_recorded_trials(trials):

@@ -1,8 +1,10 @@
 """Join a learning rule to responses: their likelihood, and simulated ones."""
 
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -29,7 +31,7 @@ _RULES = {name: model for name, model in MODELS.items() if not isinstance(model,
 }
 _KINDS = {"softmax": "choice", "binary": "binary", "gaussian": "continuous"}
 _NEVER = 1e-9
-_COPIES_AT_ONCE = 6000
+_COPIES_AT_ONCE, _VALUES_AT_ONCE = 6000, 12_000
 
 Parameters = dict[str, np.ndarray]
 
@@ -154,12 +156,12 @@ class Candidate:
     def _of_subjects(self, points: np.ndarray, data: Observations) -> np.ndarray:
         values = self.values(points[..., data.owner])
         starts = np.searchsorted(data.owner, np.arange(len(data.subjects)))
-        own = np.broadcast_to(self._walk(values, data), (points.shape[1], len(data.owner)))
+        own = np.broadcast_to(self._of_sequences(values, data), (points.shape[1], len(data.owner)))
         found = np.add.reduceat(own, starts, axis=1)
         if "non_learners" not in values:
             return found
         never = np.add.reduceat(
-            np.broadcast_to(self._walk(values, data, Constant()), own.shape), starts, axis=1
+            np.broadcast_to(self._of_sequences(values, data, Constant()), own.shape), starts, axis=1
         )
         share = self.values(points)["non_learners"].clip(_NEVER, 1 - _NEVER)
         return np.logaddexp(np.log1p(-share) + found, np.log(share) + never)
@@ -177,7 +179,7 @@ class Candidate:
                     response=data.response.copy(),
                 )
             )
-            self._walk(values, runs[-1], rule, generator)
+            deque(self._walk(values, runs[-1], rule, generator), 0)
         never = generator.random(len(data.subjects))[data.owner] < values.get("non_learners", 0)
         chosen = {
             name: np.where(never, getattr(runs[-1], name), getattr(runs[0], name))
@@ -187,43 +189,69 @@ class Candidate:
             data, compound=chosen["compound"], reward=chosen["reward"], response=chosen["response"]
         )
 
+    def _of_sequences(
+        self, values: Parameters, data: Observations, rule: Model | None = None
+    ) -> np.ndarray:
+        """Return the log likelihood (variant, sequence); only learning goes trial by trial."""
+        walk, copies = self._walk(values, data, rule), max(value.size for value in values.values())
+        total = np.zeros((1, 1))
+        for part in blocks(len(data.reward), _VALUES_AT_ONCE // max(copies, len(data.owner))):
+            strengths, expected = zip(*islice(walk, part.stop - part.start), strict=True)
+            if data.kind == "choice":
+                terms = _log_softmax(
+                    np.array(strengths), np.array(expected), values["inverse_temperature"]
+                )
+            else:
+                terms = _log_density(values, np.array(expected), data.response[part, None])
+            scored = data.scored[part, None]
+            total = total + (terms if scored.all() else np.where(scored, terms, 0)).sum(axis=0)
+        return total
+
     def _walk(
         self,
         values: Parameters,
         data: Observations,
         rule: Model | None = None,
         generator: np.random.Generator | None = None,
-    ) -> np.ndarray:
-        """Sum each sequence's log likelihood; a generator first draws responses into `data`."""
-        ranges = self.rule.ranges()
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield the strengths and prediction before each trial; a generator fills `data`."""
+        ranges, reward = self.rule.ranges(), data.reward
         rule = rule or replace(
             self.rule, **{key: value for key, value in values.items() if key in ranges}
         )
-        state, total = untrained(rule, self.stimuli), np.zeros((1, 1))
+        copies = np.broadcast_shapes(
+            (1, len(data.owner)), *(value.shape for value in values.values())
+        )
+        state = untrained(rule, self.stimuli)
+        state["strength"] = state["strength"] + np.zeros(copies)
         shown = presence(self.rule, self.stimuli, data.compounds)
-        choosing, option = data.kind == "choice", shown.argmax(axis=0)
-        offers = _offers(self.data, generator) if generator and choosing else None
-        for t, (all_scored, all_real) in enumerate(
-            zip(np.all(data.scored, 1).tolist(), np.all(data.took_place, 1).tolist(), strict=True)
-        ):
+        offers = _offers(self.data, generator) if generator and data.kind == "choice" else None
+        outcomes, reinforced, weighs = (
+            reward if self.unit == 1 else reward / self.unit,
+            reward > 0,
+            isinstance(rule, Step),
+        )
+        for t, all_real in enumerate(np.all(data.took_place, 1).tolist()):
             if generator and offers is not None:
-                logits = (values["inverse_temperature"] * state["strength"])[option, 0]
+                logits = (values["inverse_temperature"] * state["strength"])[
+                    shown.argmax(axis=0), 0
+                ]
                 data.compound[t] = (logits + generator.gumbel(size=offers[t].shape)).argmax(axis=0)
-                data.reward[t] = offers[t, data.compound[t], np.arange(len(data.owner))]
-            present = shown.take(data.compound[t], axis=1)[:, None]
+                reward[t] = offers[t, data.compound[t], np.arange(len(data.owner))]
+                reinforced[t] = reward[t] > 0
+            present = shown.take(data.compound[t : t + 1], axis=1)
             expected, evidence = rule.predict(state, present), None
-            if choosing:
-                term = _log_softmax(state["strength"], expected, values["inverse_temperature"])
-            else:
-                term, evidence = _respond(
-                    values, expected, data, t, generator, isinstance(rule, Step)
-                )
-            total = total + (term if all_scored else np.where(data.scored[t], term, 0))
-            trial = Trial(
-                present, data.reward[t] / self.unit, data.reward[t] > 0, expected, evidence
+            if generator and offers is None:
+                data.response[t] = _drawn(values, expected, generator)
+            if weighs:
+                naive, knowing = _chances(values, data.response[t])
+                evidence = naive, np.where(data.answered[t], knowing, naive)
+            yield (
+                state["strength"],
+                expected if expected.shape == copies else np.broadcast_to(expected, copies),
             )
+            trial = Trial(present, outcomes[t], reinforced[t], expected, evidence)
             state = learned(rule, state, trial, None if all_real else ~data.took_place[t])
-        return total
 
 
 def parameters_of(model: str | Model, data: Observations) -> tuple[str, ...]:
@@ -262,37 +290,42 @@ def _link(data: Observations, constant: bool) -> tuple[dict[str, Scale], dict[st
 
 
 def _log_softmax(strength: np.ndarray, chosen: np.ndarray, gain: np.ndarray) -> np.ndarray:
-    if len(strength) == 2:  # the usual case, with one exponential
-        lead = gain * (strength[0] + strength[1] - 2 * chosen)
-        return -np.maximum(lead, 0) - np.log(1 + np.exp(-np.abs(lead)))
-    logits = gain * (strength - chosen)
-    top = logits.max(axis=0)
-    return -top - np.log(np.exp(logits - top).sum(axis=0))
+    """Take (trial, option, ...) and (trial, ...)."""
+    if strength.shape[1] == 2:  # the usual case, with one exponential
+        lead = strength[:, 0] + strength[:, 1]
+        lead -= 2 * chosen
+        lead *= gain
+        return -np.log(1 + np.exp(lead)) if lead.max() < 700 else -np.logaddexp(0, lead)
+    logits = gain * (strength - chosen[:, None])
+    top = logits.max(axis=1)
+    return -top - np.log(np.exp(logits - top[:, None]).sum(axis=1))
 
 
-def _respond(
-    values: Parameters,
-    expected: np.ndarray,
-    data: Observations,
-    t: int,
-    generator: np.random.Generator | None,
-    weigh: bool,
-) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray] | None]:
-    """Return the log likelihood of a trial's responses and, if asked, their evidence."""
-    naive, ceiling, response = values["naive"], values["ceiling"], data.response[t]
-    if data.kind == "continuous":
-        mean, sd = naive + (ceiling - naive) * expected, values["sd"]
-        if generator:
-            response[:] = (mean + sd * generator.standard_normal(len(response)))[0]
-        return -0.5 * ((response - mean) / sd) ** 2 - np.log(sd * np.sqrt(2 * np.pi)), None
-    knows = expected.clip(0, 1)
-    if generator:
-        response[:] = (generator.random(len(response)) < naive + (ceiling - naive) * knows)[0]
-    before, after = (
-        np.abs(1 - response - end.clip(_NEVER, 1 - _NEVER)) for end in (naive, ceiling)
+def _chances(values: Parameters, response: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the probability of these binary responses if naive, and if learned."""
+    naive, knowing = (
+        np.abs(1 - response - values[key].clip(_NEVER, 1 - _NEVER)) for key in ("naive", "ceiling")
     )
-    evidence = (before, np.where(data.answered[t], after, before)) if weigh else None
-    return np.log(before + (after - before) * knows), evidence
+    return naive, knowing
+
+
+def _log_density(values: Parameters, expected: np.ndarray, response: np.ndarray) -> np.ndarray:
+    if "sd" in values:
+        return -0.5 * ((response - _mean(values, expected)) / values["sd"]) ** 2 - np.log(
+            values["sd"] * np.sqrt(2 * np.pi)
+        )
+    naive, knowing = _chances(values, response)
+    return np.log(naive + (knowing - naive) * expected.clip(0, 1))
+
+
+def _drawn(values: Parameters, expected: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    if "sd" in values:
+        return generator.normal(_mean(values, expected), values["sd"])[0]
+    return (generator.random(expected.shape) < _mean(values, expected.clip(0, 1)))[0]
+
+
+def _mean(values: Parameters, strength: np.ndarray) -> np.ndarray:
+    return values["naive"] + (values["ceiling"] - values["naive"]) * strength
 
 
 def _offers(data: Observations, generator: np.random.Generator) -> np.ndarray:

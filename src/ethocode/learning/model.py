@@ -45,7 +45,7 @@ class Stimuli:
         return np.array([value[cue] for cue in self.cues], float)[:, None, None]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Trial:
     """One trial.
 

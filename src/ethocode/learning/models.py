@@ -45,11 +45,15 @@ class RescorlaWagner(Model):
                 for name, parts in compounds.items()
             }
             return {"alpha": stimuli.each(products | dict(self.alpha), "alpha")}
+        if not compounds:  # one value for all cues saves work on every trial
+            return {"alpha": np.asarray(self.alpha) * np.ones((1, 1, 1))}
         powers = {cue: len(compounds.get(cue, "1")) for cue in stimuli.cues}
         return {"alpha": self.alpha ** stimuli.each(powers)}
 
     def update(self, state: State, trial: Trial) -> State:
-        return {"strength": state["strength"] + trial.present * state["alpha"] * self._step(trial)}
+        return {
+            "strength": state["strength"] + trial.present * (state["alpha"] * self._step(trial))
+        }
 
     def _step(self, trial: Trial) -> np.ndarray:
         return _rate(self.beta, self.beta_off, trial) * trial.error
@@ -57,7 +61,9 @@ class RescorlaWagner(Model):
     def doubts(self, group: Group) -> list[str]:
         """Name the trial types on which learning overshoots or runs away."""
         stimuli, rates = perceived(self, group.compounds), {}
-        alpha = dict(zip(stimuli.cues, self.start(stimuli)["alpha"].ravel(), strict=True))
+        alpha = dict(
+            zip(stimuli.cues, stimuli.each(self.start(stimuli)["alpha"]).ravel(), strict=True)
+        )
         for phase in group.phases:
             for kind in (kind for kind in phase.types if not kind.probe):
                 on = (self.beta if phase.beta is None else phase.beta) * (1 + kind.doubled)

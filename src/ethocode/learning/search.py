@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 Objective = Callable[[np.ndarray, np.ndarray], np.ndarray]
-_STEP, _MOST_ROUNDS = 2e-5, 100
+_STEP, _MOST_ROUNDS, _PATIENCE = 2e-5, 100, 30
 
 
 def spread_points(count: int, size: int) -> np.ndarray:
@@ -49,7 +49,7 @@ def climb(
     problems: np.ndarray,
     pinned: np.ndarray | None = None,
     rivals: int = 1,
-    precision: float = 1e-9,
+    precision: float = 1e-8,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Climb by Newton's method within a trust region, but not along `pinned` axes."""
     size, count = start.shape
@@ -76,7 +76,8 @@ def climb(
         here = point[:, active].T
         step = _newton_step(here, slope[active], curvature[active], radius[active], fixed[active])
         proposal[:, active] = (here + step).clip(0, 1).T
-        going = (np.vecdot(step, slope[active]) > precision) & (radius[active] > 1e-7)
+        hope = np.vecdot(step, slope[active])
+        going = (hope > precision) & (radius[active] > 1e-7)
         if rivals > 1:  # a start that nears a better one's path would only repeat it
             best = value.reshape(rivals, -1).argmax(axis=0) * (count // rivals) + np.arange(
                 count // rivals
@@ -85,6 +86,8 @@ def climb(
             going &= (leader == active) | (
                 np.abs(proposal[:, active] - proposal[:, leader]).max(axis=0) > 0.05
             )
+            # Nor does one go on that would not catch up in many such steps.
+            going &= value[active] + _PATIENCE * hope >= value[leader]
         if not len(active := active[going]):
             break
     return point, value

@@ -51,9 +51,9 @@ def workbook(design: learning.Design, model: learning.Model, seed: int = 0) -> b
         )
         front.set_column(0, 0, 24)
         front.write(0, 0, _NOTE)
-        values = [getattr(model, name) or 0 for name in _SHARED] + model.start(stimuli)[
-            "alpha"
-        ].ravel().tolist()
+        values = [getattr(model, name) or 0 for name in _SHARED] + stimuli.each(
+            model.start(stimuli)["alpha"]
+        ).ravel().tolist()
         for row, (title, value) in enumerate(
             zip([*_TITLES, *(f"Alpha of {cue}" for cue in stimuli.cues)], values, strict=True), 2
         ):
