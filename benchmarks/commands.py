@@ -17,11 +17,11 @@ import ethocode as ec
 G = np.random.default_rng()
 # A child's own record, since getrusage would report this process's peak too.
 MEASURED = """
-import sys
-from ethocode.cli import main
-status = main(sys.argv[1:])
-print(*[int(s.split()[1]) // 1000 for s in open('/proc/self/status') if 'VmHWM' in s])
-sys.exit(status)
+import atexit
+from ethocode.cli import program
+peak = lambda: [int(s.split()[1]) // 1000 for s in open('/proc/self/status') if 'VmHWM' in s]
+atexit.register(lambda: print(*peak()))
+program()
 """
 
 
@@ -115,7 +115,7 @@ def startup():
 def cores():
     header("Job", "One core", "Two", "Ratio")
     for name, line in {
-        "information, 300 units": lambda: f"information {phy(300, 1000)}",
+        "information, 1,000 units": lambda: f"information {phy(1000, 2000)} --permutations 9999",
         "decode, 300 units": lambda: f"decode {phy(300, 1000)}",
         "spontaneous, 2 flies": lambda: f"spontaneous {trace(30, 2)} --signal torque",
     }.items():

@@ -138,7 +138,7 @@ JOBS = {
     ),
     "detect_spikes": lambda k: partial(dynamics.detect_spikes, series(k, 36_000), 20),
     "smap (pairs)": lambda k: partial(dynamics.smap, series(k, 3000)),
-    "simplex": lambda k: partial(dynamics.simplex, series(k)),
+    "simplex (pairs)": lambda k: partial(dynamics.simplex, series(k)),
     "nonlinearity": lambda k: partial(dynamics.nonlinearity, series(k, 3000), 19),
     "surrogates": lambda k: partial(dynamics.surrogates, series(k), 19),
     "choose_embedding": lambda k: partial(dynamics.choose_embedding, series(k)),

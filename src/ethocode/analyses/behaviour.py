@@ -18,6 +18,8 @@ from ethocode.io.unfinished import Unfinished
 from ethocode.stats import MOST_DRAWS, group_difference, holm, mean_estimate, parallel_map, seeds
 
 _AGENT_SAMPLES = 36_000
+# A trace this long repays the start of a process.
+_LONG = 5000
 
 
 def spontaneous(
@@ -119,12 +121,16 @@ def _examine_all(
                 results[name] = Findings.from_tree(kept)
     left = [name for name in records if name not in results]
 
+    long = any(isinstance(r, dynamics.Trace) and len(r.values) > _LONG for r in records.values())
+
     def done(index: int, found: Findings | str) -> None:
         results[left[index]] = found
         if unfinished and keys and isinstance(found, Findings):
             unfinished.keep(keys[left[index]], found.to_tree())
 
-    parallel_map(_examine, [tasks[name] for name in left], label="Animals", done=done)
+    parallel_map(
+        _examine, [tasks[name] for name in left], label="Animals", done=done, processes=long
+    )
     return {name: results[name] for name in records}
 
 

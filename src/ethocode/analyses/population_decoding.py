@@ -24,7 +24,7 @@ _MEASURES = {
     "rank": "rank",
 }
 _MOST_CONDITIONS = 12
-_MOST_MATRIX_BINS = 50
+_MOST_MATRIX_BINS = 25
 # Joins a stimulus and a condition into one label.
 _JOIN = "\x1f"
 
@@ -84,7 +84,8 @@ def decode(
         The trials of each stimulus in each fold; by default as many as there are.
     resamples
         How often to draw the folds and the pairing of trials anew. Values and the ends of intervals
-        are averaged, because the spread between draws is not sampling error. Tests use the first.
+        are averaged, because the spread between draws is not sampling error. Tests use the first,
+        as does the time course of a single recording.
     across
         The same neurons labelled by a condition, to train on one value and test on another.
     """
@@ -101,16 +102,21 @@ def decode(
     )
     options: dict[str, Any] = {"decoder": decoder, "folds": folds, "select": select}
 
-    def runs(source: _Counts) -> list[decoding.Decoding]:
+    def runs(source: _Counts, count: int) -> list[decoding.Decoding]:
         return [
             decoding.decode(
                 x.stimulus, x, permutations=permutations * (k == 0), rng=stream, **options
             )
-            for k, stream in enumerate(streams)
+            for k, stream in enumerate(streams[:count])
             for x in [source.draw(stream)]
         ]
 
-    whole, over_time, first = runs(counts), runs(course), counts.draw(streams[0])
+    # In one recording only the folds vary, which a time course averages over its bins anyway.
+    whole, over_time = (
+        runs(counts, resamples),
+        runs(course, resamples if len(recordings) > 1 else 1),
+    )
+    first = counts.draw(streams[0])
     nodes = {
         name: measure({POPULATION: _averaged(whole, field)}) for name, field in _MEASURES.items()
     }

@@ -1,5 +1,6 @@
 """The command line: parse, call, show. It computes nothing."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -57,7 +58,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def program() -> None:
     """Be the `ethocode` program."""
+    # xarray loads Dask if it is installed, which takes longer than a small analysis.
+    if not any(word.startswith("--scheduler") for word in sys.argv):
+        sys.modules.update(dict.fromkeys(("dask", "distributed")))  # type: ignore[arg-type]
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     status = main()
+    gc.freeze()
     if status == _INTERRUPTED:  # a normal exit would wait for the tasks that are still running
         os._exit(status)
     sys.exit(status)

@@ -51,11 +51,13 @@ def parallel_map(
     *,
     label: str,
     shared: bool = False,
+    processes: bool = False,
     done: Callable[[int, Result], None] | None = None,
 ) -> list[Result]:
     """Apply `function` to each item, on threads unless `joblib.parallel_config` says otherwise.
 
-    Tasks that write into `shared` memory always run on threads. A map inside another map's task
+    Tasks that write into `shared` memory always run on threads. Long tasks that hold the GIL
+    ask for `processes`. A map inside another map's task
     runs serially and shows no bar. `done` gets each index and result, in order, as they arrive.
     """
     with ExitStack() as stack:
@@ -65,7 +67,7 @@ def parallel_map(
         results: Iterable[Result] = map(function, items)
         if not _in_task.get() and len(items) > 1:
             results = stack.enter_context(
-                closing(_spread(partial(_run_task, function), items, shared))
+                closing(_spread(partial(_run_task, function), items, shared, processes))
             )
             results = _with_bar(results, len(items), label) if _progress.get() else results
         found: list[Result] = []
@@ -77,7 +79,7 @@ def parallel_map(
 
 
 def _spread(
-    task: Callable[[Item], Result], items: Sequence[Item], shared: bool
+    task: Callable[[Item], Result], items: Sequence[Item], shared: bool, processes: bool
 ) -> Generator[Result, None, None]:
     # Nobody can have chosen a backend without importing joblib, which takes long.
     joblib = sys.modules.get("joblib")
@@ -96,6 +98,12 @@ def _spread(
         )
     elif (jobs := min(_jobs.get() or _cores(), len(items))) == 1:
         yield from map(task, items)
+    elif processes:
+        from joblib import Parallel, delayed, parallel_config
+
+        with parallel_config("loky", inner_max_num_threads=1, max_nbytes=None):
+            results = Parallel(jobs, batch_size=1, return_as="generator")(map(delayed(task), items))
+        yield from results
     else:  # joblib's own threads poll every 10 ms, which many small calls would feel
         pool = ThreadPoolExecutor(jobs)
         try:
