@@ -1,0 +1,28 @@
+site_name: ethocode
+strict: true
+use_directory_urls: false
+theme:
+  name: readthedocs
+  highlightjs: false
+validation:
+  anchors: warn
+  omitted_files: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_options: {warnings: false}
+            show_root_heading: true
+            show_source: false
+nav:
+  - index.md
+  - Neurons: [information.md, few-trials.md, decoding.md, rates.md, encoding.md]
+  - behaviour.md
+  - Learning: [learning.md, fitting.md]
+  - Using it: [files.md, reports.md, clusters.md, peers.md]
+  - Evidence: [accuracy.md, speed.md, references.md]
+  - api.md
