@@ -20,15 +20,35 @@ def neuron(samples, seed):
 
 
 def priors():
-    header("Prior", "Error, 1,500 samples", "Error, 3,000", "Weights covered", "Of the 16 largest", "Score covered")
+    header(
+        "Prior",
+        "Error, 1,500 samples",
+        "Error, 3,000",
+        "Weights covered",
+        "Of the 16 largest",
+        "Score covered",
+    )
     large = np.abs(FIELD) >= np.sort(np.abs(FIELD), None)[-16]
     for prior in encoding.PRIORS:
-        fits = {n: [encoding.fit_receptive_field(*neuron(n, k), range(16), prior) for k in range(40)] for n in (1500, 3000)}
-        errors = [np.mean([((f.weights[..., 0] - FIELD) ** 2).sum() for f in own]) / (FIELD**2).sum() for own in fits.values()]
-        inside = np.mean([(f.field.low[..., 0] <= FIELD) & (FIELD <= f.field.high[..., 0]) for f in fits[3000]], axis=0)
+        fits = {
+            n: [encoding.fit_receptive_field(*neuron(n, k), range(16), prior) for k in range(40)]
+            for n in (1500, 3000)
+        }
+        errors = [
+            np.mean([((f.weights[..., 0] - FIELD) ** 2).sum() for f in own]) / (FIELD**2).sum()
+            for own in fits.values()
+        ]
+        inside = np.mean(
+            [(f.field.low[..., 0] <= FIELD) & (f.field.high[..., 0] >= FIELD) for f in fits[3000]],
+            axis=0,
+        )
         usual = np.mean([f.score.value for f in fits[3000]])
         scores = np.mean([covered(f.score, usual) for f in fits[3000]])
-        row(prior, *(f"{error:.3f}" for error in errors), *(f"{share:.0%}" for share in (inside.mean(), inside[large].mean(), scores)))
+        row(
+            prior,
+            *(f"{error:.3f}" for error in errors),
+            *(f"{share:.0%}" for share in (inside.mean(), inside[large].mean(), scores)),
+        )
 
 
 def shifts():
@@ -38,7 +58,9 @@ def shifts():
         x = scipy.signal.lfilter([1], [1, -0.8], generator.normal(size=(3000, 4)), axis=0)
         y = scipy.signal.lfilter([1], [1, -memory], generator.normal(size=(3000, 1000)), axis=0)
         fit = encoding.fit_receptive_field(x, y, range(5), "flat", permutations=19)
-        row(name, f"{float((fit.score.p_value <= 0.05).mean()):.1%}", f"{covered(fit.field, 0):.0%}")
+        row(
+            name, f"{float((fit.score.p_value <= 0.05).mean()):.1%}", f"{covered(fit.field, 0):.0%}"
+        )
 
 
 def choices(truth, generator):
@@ -52,16 +74,38 @@ def choices(truth, generator):
 
 
 def fits():
-    found = {name: [] for name in ("Each animal", "Each animal, in a hierarchy", "The hierarchy's population", "Pooled step model")}
+    found = {
+        name: []
+        for name in (
+            "Each animal",
+            "Each animal, in a hierarchy",
+            "The hierarchy's population",
+            "Pooled step model",
+        )
+    }
     for seed in range(60):
         generator = np.random.default_rng(seed)
-        truth = np.column_stack([expit(generator.normal(-0.8, 0.6, 20)), generator.lognormal(1.4, 0.3, 20)])
+        truth = np.column_stack(
+            [expit(generator.normal(-0.8, 0.6, 20)), generator.lognormal(1.4, 0.3, 20)]
+        )
         table = choices(truth, generator)
-        alone, joint = (learning.fit(table, "delta", pooling=pooling, subject="subject", choice="choice", reward="reward").estimates.to_dataset() for pooling in ("animal", "hierarchical"))
+        alone, joint = (
+            learning.fit(
+                table, "delta", pooling=pooling, subject="subject", choice="choice", reward="reward"
+            ).estimates.to_dataset()
+            for pooling in ("animal", "hierarchical")
+        )
         knows = np.arange(6) >= generator.geometric(0.3, (60, 1))
         bees = learning.wide_to_long(1 * (generator.random((60, 6)) < 0.05 + 0.8 * knows), range(6))
-        step = learning.fit(bees, "step", pooling="pooled", subject="row", response="response").estimates
-        shares = covered(alone, truth), covered(joint.isel(source=slice(1, None)), truth), covered(joint.isel(source=0), np.array([expit(-0.8), np.exp(1.4)])), covered(step, np.array([0.3, 0.05, 0.85]))
+        step = learning.fit(
+            bees, "step", pooling="pooled", subject="row", response="response"
+        ).estimates
+        shares = (
+            covered(alone, truth),
+            covered(joint.isel(source=slice(1, None)), truth),
+            covered(joint.isel(source=0), np.array([expit(-0.8), np.exp(1.4)])),
+            covered(step, np.array([0.3, 0.05, 0.85])),
+        )
         for own, share in zip(found.values(), shares, strict=True):
             own.append(share)
     header("Intervals of parameters", "Coverage")

@@ -47,6 +47,11 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     return ", ".join(texts[:most]) + rest
 
 
+def applying(doubts: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return the notes whose conditions hold."""
+    return tuple(text for text, holds in doubts.items() if holds)
+
+
 def counted(number: Any, noun: str, plural: str | None = None) -> str:
     """Write a number with its noun.
 

@@ -110,6 +110,9 @@ def test_intervals_and_tests_allow_for_slow_noise():
     fit = fit_receptive_field(x, y, [0], "flat", 10, permutations=19)
     assert ((fit.field.low < 0) & (fit.field.high > 0)).mean() > 0.9
     assert 0.015 < (fit.score.p_value <= 0.05).mean() < 0.09
+    y[:, 0] += x[:, 0]
+    corrected = fit_receptive_field(x, y, [0], permutations=199).score.p_corrected
+    assert np.flatnonzero(corrected <= 0.05).tolist() == [0]
 
 
 def test_the_quick_solver_for_folds_equals_the_full_one():

@@ -17,6 +17,8 @@ from ethocode.encoding.validation import KERNELS
 from ethocode.io import Stimulated
 from ethocode.stats import Estimate, parallel_map
 
+# Units times the square of the weights, beyond which the adaptive priors take many minutes.
+_MOST_WORK = 2e6
 _USUAL_LAGS, _SHOWN_SAMPLES = 20, 600
 
 
@@ -55,9 +57,15 @@ def encode(
     lags = range(_USUAL_LAGS if max_lag is None else round(max_lag / data.bin_width) + 1)
     trained = len(data.stimuli) - test
     stimuli, responses = data.stimuli[:trained], data.responses[:trained]
-    names = list(dict.fromkeys(priors)) or (
-        ["ridge"] if model in KERNELS else list(encoding.PRIORS)
+    work = responses[0].sizes["unit"] * (len(lags) * stimuli[0].shape[1]) ** 2
+    usual = (
+        ["ridge"]
+        if model in KERNELS
+        else ["ridge", "smooth"]
+        if work > _MOST_WORK
+        else encoding.PRIORS
     )
+    names = list(dict.fromkeys(priors or usual))
     fit = partial(
         encoding.fit_receptive_field,
         stimuli,
@@ -117,6 +125,10 @@ def encode(
     )
     nodes["nonlinearity"] = best.nonlinearity.rename(output="source")
     notes = [*data.notes, *best.score.notes]
+    if not priors and len(names) == 2:
+        notes.append(
+            "At this size only two priors are ranked by default; ask for others with --prior."
+        )
     try:
         nodes |= _backwards(data, lags, folds, max_frequency, notes)
     except InputError as error:

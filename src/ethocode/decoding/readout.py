@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ethocode.checks import InputError, choose, listed, require_whole
+from ethocode.checks import InputError, applying, choose, listed, require_whole
 from ethocode.decoding.decoders import as_decoder
 from ethocode.decoding.plans import Plan
 from ethocode.decoding.scores import choices, summarise
@@ -294,4 +294,4 @@ def _doubts(plan: Plan, *, uniform: bool, calibrate: bool) -> tuple[str, ...]:
         "Each group has one label, so the test shuffles whole groups of equal size, and the "
         "intervals, which count trials, may miss the truth.": plan.whole_groups is not None,
     }
-    return tuple(text for text, applies in doubts.items() if applies)
+    return applying(doubts)

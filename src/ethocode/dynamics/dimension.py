@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ethocode.checks import InputError, require_whole
+from ethocode.checks import InputError, applying, require_whole
 from ethocode.dynamics.neighbourhoods import along_diagonal, close_pairs
 from ethocode.dynamics.series import as_series, embed, exactly_scaled, log_slope, standardised
 from ethocode.stats import Estimate, Result, stretches
@@ -102,7 +102,7 @@ def correlation_dimension(
         ][0]
         < 2 * np.diff(np.unique(series[~np.isnan(series)])).min(),
     }
-    notes = tuple(text for text, applies in doubts.items() if applies)
+    notes = applying(doubts)
     slope = log_slope(
         radius[used], np.vstack([total, left_out]).T[used], "correlation sum", notes, level
     )

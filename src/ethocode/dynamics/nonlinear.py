@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtri
 
-from ethocode.checks import InputError, require_whole
+from ethocode.checks import InputError, applying, require_whole
 from ethocode.dynamics.embedding import choose_embedding
 from ethocode.dynamics.forecasting import Task
 from ethocode.dynamics.local_linear import local_coefficients
@@ -161,4 +161,4 @@ def _doubts(series: np.ndarray, task: Task, surrogates: int) -> tuple[str, ...]:
         "show.": min(sizes) < _FEW_STATES,
         f"With {surrogates} surrogates p cannot reach 0.05; use 19 or more.": surrogates < 19,
     }
-    return task.notes + tuple(text for text, applies in doubts.items() if applies)
+    return task.notes + applying(doubts)

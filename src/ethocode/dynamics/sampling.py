@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ethocode.checks import InputError, counted
+from ethocode.checks import InputError, applying, counted
 from ethocode.dynamics.series import as_series
 
 # Interpolation bridges no more than this many usual steps.
@@ -55,7 +55,7 @@ class Events:
             "The events were not in order, and were sorted.": (np.diff(known) < 0).any(),
             f"Merged {counted(merged, 'event')} into others at the same time.": merged,
         }
-        return cls(distinct, tuple(text for text, applies in doubts.items() if applies))
+        return cls(distinct, applying(doubts))
 
 
 def evenly_sampled(time: Any, values: Any) -> Trace:

@@ -1,6 +1,5 @@
 from .features import gabor_pyramid as gabor_pyramid
 from .features import spectrogram as spectrogram
-from .fields import ReceptiveField as ReceptiveField
 from .fields import fit_receptive_field as fit_receptive_field
 from .images import identify_images as identify_images
 from .images import reconstruct_images as reconstruct_images
@@ -9,6 +8,7 @@ from .priors import PRIORS as PRIORS
 from .reconstruction import reconstruct_stimulus as reconstruct_stimulus
 from .regression import GLM as GLM
 from .regression import fit_glm as fit_glm
+from .results import ReceptiveField as ReceptiveField
 from .sequences import m_sequence as m_sequence
 from .sequences import m_sequence_kernel as m_sequence_kernel
 from .triggered import spike_triggered_average as spike_triggered_average

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ethocode.checks import InputError
-from ethocode.encoding.fields import ReceptiveField, fit_receptive_field
+from ethocode.encoding.fields import fit_receptive_field
+from ethocode.encoding.results import ReceptiveField
 from ethocode.encoding.segments import as_trials
 from ethocode.information import coherence_lower_bound
 from ethocode.stats import Estimate

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import gammaln
 
-from ethocode.checks import InputError, choose
+from ethocode.checks import InputError, applying, choose
 from ethocode.encoding.designs import Design
 from ethocode.encoding.noise import GAUSSIAN, NOISES
 from ethocode.encoding.priors import PRIORS
@@ -107,7 +107,7 @@ def fit_glm(
         "The fit did not settle; use a prior.": not found.settled,
         "Some covariates are constant or redundant.": not posterior.spreads.all(),
     }
-    notes = recorded.notes + tuple(text for text, applies in doubts.items() if applies)
+    notes = recorded.notes + applying(doubts)
     coefficients = Estimate(
         value=ends[0], low=ends[1], high=ends[2], method=noise, notes=notes, level=level
     )

@@ -83,6 +83,8 @@ class Recorded:
                 f"lags must be whole numbers of samples, such as range(25); got {lags!r}."
             )
         shown, answered = as_trials(stimulus, "stimulus"), as_trials(response, "response")
+        if len(shown) > 1 == len(answered) and answered[0].shape == (len(shown), len(shown[0])):
+            answered = list(answered[0][..., None])  # (trial, time), for one output
         if len(shown) != len(answered):
             raise InputError(
                 f"The stimulus has {len(shown):,} trials and the response {len(answered):,}; give "

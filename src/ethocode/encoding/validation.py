@@ -9,7 +9,7 @@ from ethocode.encoding import judging, priors
 from ethocode.encoding.noise import GAUSSIAN
 from ethocode.encoding.segments import Recorded, Segment
 from ethocode.encoding.solving import Solution, Solver
-from ethocode.stats import Seed, blocks, monte_carlo_p, parallel_map, stretches
+from ethocode.stats import NullSummary, Seed, blocks, max_statistic_p, parallel_map, stretches
 
 KERNELS = ("kernel", "svr")
 MODELS = dict.fromkeys(("linear", "ln", "volterra", *KERNELS))
@@ -75,6 +75,8 @@ def shifted_p(
 ) -> np.ndarray:
     """Test each output against its own responses, shifted in time within each trial.
 
+    Returns the p-values, and the same corrected for all outputs.
+
     Every shift is fitted anew, since a held-out score under the null is not that of a fixed
     prediction. To afford that, data and shifts alike get the ridge, Gaussian noise and no history.
     """
@@ -97,7 +99,8 @@ def shifted_p(
         blocks(permutations, _NULL_VALUES // values),
         label="Shifts",
     )
-    return monte_carlo_p(scores(recorded), np.concatenate(null).reshape(permutations, -1).T)
+    test = NullSummary.of(scores(recorded), np.concatenate(null).reshape(permutations, -1).T)
+    return np.array([test.p_value, max_statistic_p(test.score, test.maxima)])
 
 
 def _explained(solver: Solver, folds: list[list[Segment]]) -> np.ndarray:

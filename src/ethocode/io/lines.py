@@ -1,7 +1,9 @@
 """Read spike times from plain text: one trial on each line, or one time on each."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pandas as pd
 from ethocode.checks import InputError
 from ethocode.io.cells import parse_numbers, units_per_second
 from ethocode.io.files import Source
-from ethocode.io.tables import read_text, starts_with_numbers
+from ethocode.io.tables import Names, Table, read_text, starts_with_numbers
 
 _COMMENTS = ("#", "%")
 
@@ -64,3 +66,13 @@ def one_train(lines: list[np.ndarray]) -> np.ndarray | None:
         if max(map(len, lines)) == 1 and len(times) > 3 and (np.diff(times) >= 0).all()
         else None
     )
+
+
+def table_or_lines(path: Path, wanted: Sequence[Names], **options: Any) -> Table | None:
+    """Open a table with the wanted columns, or return None for lines of numbers."""
+    try:
+        return Table.open(path, wanted, **options)
+    except InputError:
+        if not is_lines(path):
+            raise
+    return None

@@ -12,7 +12,7 @@ from ethocode.io import rasters
 from ethocode.io.arrays import SUFFIXES, Variables, read_variables
 from ethocode.io.cells import natural_order, units_per_second
 from ethocode.io.files import Source, about, distinct_names, read_each
-from ethocode.io.lines import is_lines, one_train, read_lines
+from ethocode.io.lines import one_train, read_lines, table_or_lines
 from ethocode.io.sorters import is_sorted_output, of_quality, read_units
 from ethocode.io.spike_tables import (
     TIME,
@@ -128,7 +128,13 @@ class _Reader:
             return self._sorted()
         if self.path.suffix.lower() in SUFFIXES:
             return self._arrays(*read_variables(self.path))
-        if not self.columns.time_column and is_lines(self.path):
+        table = table_or_lines(
+            self.path,
+            [self.columns.time_column or TIME],
+            decimal=self.columns.decimal,
+            also=rasters.is_raster,
+        )
+        if table is None:
             lines, source = read_lines(self.path, self.columns.time_unit, self.columns.decimal)
             train = one_train(lines)
             return (
@@ -136,12 +142,6 @@ class _Reader:
                 if train is None
                 else self._on_clock({self.name: train}, self._table(), [source])
             )
-        table = Table.open(
-            self.path,
-            [self.columns.time_column or TIME],
-            decimal=self.columns.decimal,
-            also=rasters.is_raster,
-        )
         if rasters.is_raster(table):
             return self._with_own_trials(
                 *rasters.from_table(table, self.name, self.stimulus, self.edge), table.source

@@ -15,7 +15,7 @@ from ethocode.checks import InputError, counted, listed
 from ethocode.io.arrays import SUFFIXES, read_array
 from ethocode.io.cells import natural_order, units_per_second
 from ethocode.io.files import Source, about, damaged, require_file
-from ethocode.io.lines import is_lines, one_train, read_lines
+from ethocode.io.lines import one_train, read_lines, table_or_lines
 from ethocode.io.sorters import is_sorted_output, of_quality, read_units
 from ethocode.io.spike_tables import TIME, Columns, read_spikes
 from ethocode.io.tables import Table, unit_of
@@ -232,11 +232,11 @@ def _repeats(path: Path, columns: Columns) -> tuple[list[dict[str, np.ndarray]],
     if is_sorted_output(path):
         units = read_units(path, sample_rate=columns.sample_rate)
         return [of_quality(units, columns.quality)[0]], units.sources
-    if not columns.time_column and is_lines(path):
+    table = table_or_lines(path, [columns.time_column or TIME], decimal=columns.decimal)
+    if table is None:
         lines, source = read_lines(path, columns.time_unit, columns.decimal)
         train = one_train(lines)
         return [{"neuron": line} for line in (lines if train is None else [train])], [source]
-    table = Table.open(path, [columns.time_column or TIME], decimal=columns.decimal)
     rows = read_spikes(table, columns)[0].dropna(subset="time")
     names = sorted(rows["unit"].unique(), key=natural_order)
     parts = [part for _, part in rows.groupby("trial")] if "trial" in rows else [rows]

@@ -69,7 +69,7 @@ def _methods(settings: dict[str, Any]) -> str:
         f"anew without each of {settings['folds']} contiguous folds. Intervals of scores are "
         "jackknives over 20 stretches of time. "
         f"The test refitted a ridge model to {settings['permutations']:,} circular shifts of each "
-        "response, with Holm's correction over units. "
+        "response, with a maximum-statistic correction over units. "
         "The information bound is from the coherence of the stimulus with its held-out ridge "
         "reconstruction (Borst & Theunissen 1999)."
     )
