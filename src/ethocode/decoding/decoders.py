@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -86,14 +87,33 @@ class LDA:
     def __call__(
         self, train: np.ndarray, sizes: np.ndarray, orders: np.ndarray, test: np.ndarray
     ) -> np.ndarray:
-        """Score the test trials.
+        """Score the test trials."""
+        return self.prepared(train, sizes, test, len(orders) > 1)(orders)
+
+    def prepared(
+        self, train: np.ndarray, sizes: np.ndarray, test: np.ndarray, many: bool
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """Return the function that scores labellings, of which there may be `many`.
 
         The within-class covariance is the total one, which no labelling changes, less a term of
         low rank. So one factorisation serves every labelling, by Woodbury's identity.
         """
         train, test = standardised(train, test, scale=self.shrinkage is None)
-        trials, units = len(train), int(train.any(axis=0).sum()) or 1
-        train, test, total = _on_principal_axes(train, test, worthwhile=len(orders) > 1)
+        units = int(train.any(axis=0).sum()) or 1
+        return partial(
+            self._scores, *_on_principal_axes(train, test, worthwhile=many), sizes, units
+        )
+
+    def _scores(
+        self,
+        train: np.ndarray,
+        test: np.ndarray,
+        total: np.ndarray,
+        sizes: np.ndarray,
+        units: int,
+        orders: np.ndarray,
+    ) -> np.ndarray:
+        trials = len(train)
         # Everything below is in class sums, not means, which saves passes over the largest arrays.
         sums, weight = class_sums(train, sizes, orders), 1 / (sizes * trials)
         share, within = self._shrinkage(sums, total, weight, units, max(trials - len(sizes), 1))
@@ -163,7 +183,7 @@ def _applied(weights: np.ndarray, test: np.ndarray) -> np.ndarray:
 
 def _on_principal_axes(
     train: np.ndarray, test: np.ndarray, *, worthwhile: bool
-) -> tuple[np.ndarray, ...]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return both sets and the total covariance: rotated to be diagonal, where that saves time."""
     trials, units = train.shape
     if units > trials:  # class means lie in the span of the training trials

@@ -1,6 +1,6 @@
 """Run a plan on one time bin: held-out scores, their calibration, and the shuffled null."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,12 +8,12 @@ import numpy as np
 from scipy.special import log_softmax
 
 from ethocode.decoding.calibration import calibrated
-from ethocode.decoding.decoders import Decoder
+from ethocode.decoding.decoders import LDA, Decoder
 from ethocode.decoding.plans import Plan, Split
 from ethocode.stats import blocks
 from ethocode.stats.kernels import kernel
 
-_SCORES_AT_ONCE = 2**19
+_SCORES_AT_ONCE, _LEAST_LABELLINGS = 2**19, 16
 # Scores this close are tied, and share the credit.
 TIE = 1e-9
 
@@ -47,28 +47,31 @@ class Validation:
         """
         plan, codes = self.plan, self.plan.labels.codes
         weights = 1 / (np.bincount(codes[plan.tested]) * len(plan.labels.names))
-        inner = [self._scores(training, training[None], split)[0, :, 0].T for split in plan.inner]
+        inner = [
+            self._scorer(training, training[None], split, False)(None)[0, :, 0].T
+            for split in plan.inner
+        ]
         largest = max(len(testing) * len(split.test) for split in plan.outer) + training.shape[1]
-        most = max(_SCORES_AT_ONCE // (len(weights) * largest + len(training)), 1)
-        held_out, accuracy = [], []
-        for shuffles in self._labellings(most):
-            given = np.empty_like(shuffles)
-            np.put_along_axis(given, shuffles, codes[None], axis=1)
-            accuracy.append(np.zeros((1 + self.transfer, len(testing), len(shuffles))))
-            for split in plan.outer:
-                scores = self._scores(training, testing, split, shuffles)
+        most = max(_SCORES_AT_ONCE // (len(weights) * largest + len(training)), _LEAST_LABELLINGS)
+        held_out, accuracy = [], np.zeros((1 + self.transfer, len(testing), 1 + self.permutations))
+        for split in plan.outer:
+            scorer, done = self._scorer(training, testing, split, self.permutations > 0), 0
+            for shuffles in self._labellings(most):
+                given, scores = np.empty_like(shuffles), scorer(shuffles)
+                np.put_along_axis(given, shuffles, codes[None], axis=1)
                 true = np.tile(codes[split.test], (len(shuffles), 1))
-                for total, labels in zip(accuracy[-1], (given[:, split.test], true), strict=False):
-                    _add_credit(total, scores, np.ascontiguousarray(labels), weights)
-                if len(accuracy) == 1:
+                for total, labels in zip(accuracy, (given[:, split.test], true), strict=False):
+                    _add_credit(total, done, scores, np.ascontiguousarray(labels), weights)
+                if not done:
                     held_out.append(scores[0].transpose(1, 2, 0).copy())
+                done += len(shuffles)
         odds, posterior = zip(
             *(self._posterior(k, s, inner) for k, s in enumerate(held_out)), strict=True
         )
         return (
             np.hstack(odds),
             np.hstack(posterior),
-            np.concatenate(accuracy, axis=2).transpose(1, 0, 2),
+            accuracy.transpose(1, 0, 2),
         )
 
     def _labellings(self, most: int) -> Iterator[np.ndarray]:
@@ -83,20 +86,24 @@ class Validation:
     def _first_batch(self) -> np.ndarray:
         return next(self.plan.labellings(self.seed, self.permutations))
 
-    def _scores(
-        self,
-        training: np.ndarray,
-        testing: np.ndarray,
-        split: Split,
-        shuffles: np.ndarray | None = None,
-    ) -> np.ndarray:
-        """Return (labelling, class, bin, test trial)."""
+    def _scorer(
+        self, training: np.ndarray, testing: np.ndarray, split: Split, many: bool
+    ) -> Callable[[np.ndarray | None], np.ndarray]:
+        """Return a function from labellings to scores (labelling, class, bin, test trial)."""
         row = np.empty(len(training), int)
         row[split.train] = np.arange(len(split.train))
-        orders = row[split.train[None] if shuffles is None else shuffles[:, split.train]]
-        test = testing[:, split.test].reshape(-1, training.shape[1])
-        scores = self.decoder(training[split.train], split.sizes, orders, test)
-        return scores.reshape(*scores.shape[:2], len(testing), -1)
+        train, test = training[split.train], testing[:, split.test].reshape(-1, training.shape[1])
+        fit = (
+            self.decoder.prepared(train, split.sizes, test, many)
+            if isinstance(self.decoder, LDA)
+            else lambda orders: self.decoder(train, split.sizes, orders, test)
+        )
+
+        def scores(shuffles: np.ndarray | None) -> np.ndarray:
+            found = fit(row[split.train[None] if shuffles is None else shuffles[:, split.train]])
+            return found.reshape(*found.shape[:2], len(testing), -1)
+
+        return scores
 
     def _posterior(
         self, fold: int, scores: np.ndarray, inner: list[np.ndarray]
@@ -115,7 +122,7 @@ class Validation:
 
 @kernel()
 def _add_credit(
-    accuracy: np.ndarray, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray
+    accuracy: np.ndarray, first: int, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray
 ) -> None:
     labellings, classes, bins, trials = scores.shape
     for labelling in range(labellings):
@@ -126,4 +133,4 @@ def _add_credit(
                 for k in range(classes):
                     lead = scores[labelling, k, time, trial] - own
                     ahead, tied = ahead + (lead > TIE), tied + (abs(lead) <= TIE)
-                accuracy[time, labelling] += (ahead == 0) * weights[label] / max(tied, 1)
+                accuracy[time, first + labelling] += (ahead == 0) * weights[label] / max(tied, 1)
