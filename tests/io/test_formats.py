@@ -289,3 +289,9 @@ def test_a_conditioning_table_as_people_save_it(form):
         [[0.5, 1.25], [2, 0.25]],
         3,
     )
+
+
+def test_a_span_of_numbered_columns_skips_those_between():
+    Path("a.csv").write_text("E2,E1,weight,E3\n1,0,7,1\n0,0,8,1\n")
+    found = ec.io.read_conditioning(["a.csv"], ec.io.Layout(wide="E1:E3")).observations
+    assert found.response.T.tolist() == [[0, 1, 1], [0, 0, 1]]

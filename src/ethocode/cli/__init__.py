@@ -1,6 +1,7 @@
 """The command line: parse, call, show. It computes nothing."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -45,6 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status: 2 for bad input, and 130 after Ctrl-C."""
     words = sys.argv[1:] if arguments is None else list(arguments)
     typed.set(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every label
     try:
         app(words, exit_on_error=False, print_error=False)
     except (InputError, CycloptsError, OSError) as error:

@@ -1,7 +1,5 @@
 """Print a short table and the verdicts."""
 
-import io
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -19,8 +17,6 @@ _MOST_ROWS, _TOP_ROWS = 28, 8
 
 def show(tree: xr.DataTree, folder: Path) -> None:
     """Show the results, and say where they are."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every label
     console, (rows, caption) = Console(markup=False, highlight=False, emoji=False), _chosen(tree)
     if not console.is_terminal:
         console.width = 200

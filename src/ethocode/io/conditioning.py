@@ -138,11 +138,7 @@ def _read(
     ends = re.split(r"\s*[:,]\s*", layout.wide) if layout.wide else []
     rules = [rule.partition("=")[0] for rule in (*layout.only, *layout.exclude, *layout.rewarded)]
     table = Table.open(path, [*roles.values(), *ends, *rules], decimal=decimal)
-    trials = [table.column(name) for name in ends]
-    if layout.wide and ":" in layout.wide:
-        trials = table.columns[table.columns.index(trials[0]) : table.columns.index(trials[-1]) + 1]
-    if layout.wide and not 0 < len(trials) == len(set(trials)):
-        raise InputError(f"{path}: {layout.wide} must name different columns, from left to right.")
+    trials = _trial_columns(table, ends, ":" in (layout.wide or ""))
     if not layout.block and "block" in map(str.lower, table.columns) and not layout.wide:
         raise InputError(
             f"{path} has a column of blocks. Give --block {table.column('block')} if learning "
@@ -198,3 +194,22 @@ def _fits(
             )
         found[name] = column.isin(hits) | found.get(name, False)
     return found
+
+
+def _trial_columns(table: Table, names: list[str], span: bool) -> list[str]:
+    """Return the named columns. A span counts up if it is numbered, or else runs rightwards."""
+    trials = [table.column(name) for name in names]
+    if span:
+        first, last = (re.fullmatch(r"(\D*)(\d+)(\D*)", name) for name in (trials[0], trials[-1]))
+        if first and last and first.group(1, 3) == last.group(1, 3):
+            numbers = range(int(first[2]), int(last[2]) + 1)[: len(table.columns)]
+            trials = [table.column(f"{first[1]}{k:0{len(first[2])}}{first[3]}") for k in numbers]
+        else:
+            trials = table.columns[
+                table.columns.index(trials[0]) : table.columns.index(trials[-1]) + 1
+            ]
+    if names and not 0 < len(trials) == len(set(trials)):
+        raise InputError(
+            f"{table.source.path}: --wide must name different columns, the first trial's first."
+        )
+    return trials

@@ -141,7 +141,15 @@ def _arrays(path: Path) -> Inspection:
     return Inspection(
         "Arrays",
         facts,
-        ["information", str(path), "--time-column", "SPIKES", "--stimulus", "LABELS", *_WINDOW],
+        [
+            "information",
+            str(path),
+            "--time-column",
+            table.find("spike_times") or "SPIKES",
+            "--stimulus",
+            "LABELS",
+            *_WINDOW,
+        ],
     )
 
 
@@ -202,7 +210,7 @@ _BY_SUFFIX = {".xml": _dts, ".wav": _sound, ".nc": _results, ".rw": _design}
 
 
 def _lines(path: Path, decimal: str | None) -> Inspection:
-    lines = read_lines(path, "s", decimal)[0]
+    lines = read_lines(path, "s", decimal, keep_missing=True)[0]
     sizes, times = [len(line) for line in lines], np.concatenate(lines)
     if not len(times):
         raise InputError(f"{path} holds no numbers.")

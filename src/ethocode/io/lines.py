@@ -22,7 +22,7 @@ def is_lines(path: Path) -> bool:
 
 
 def read_lines(
-    path: Path, time_unit: str | None, decimal: str | None
+    path: Path, time_unit: str | None, decimal: str | None, *, keep_missing: bool = False
 ) -> tuple[list[np.ndarray], Source]:
     """Return each line's times in seconds. An empty line is a trial without a spike."""
     text, source = read_text(path)
@@ -54,7 +54,8 @@ def read_lines(
         )
     seconds = times / units_per_second(None, time_unit, plausible=True, place=str(path))
     return [
-        line[~np.isnan(line)] for line in np.split(seconds, np.cumsum([*map(len, cells)])[:-1])
+        line if keep_missing else line[~np.isnan(line)]
+        for line in np.split(seconds, np.cumsum([*map(len, cells)])[:-1])
     ], source
 
 

@@ -105,16 +105,9 @@ class Observations:
         elif not any(isinstance(code, tuple) for code in (codes or {}).values()):
             got = pd.Series(1.0, frame.index).where(did.notna())
             notes.append("No reward was given for the trials, so each counts as rewarded.")
-        if did.nunique() < 2:
-            raise InputError(
-                f"The column {name!r} has {did.nunique()} different values; a fit needs 2."
-            )
-        kind: Kind = "choice" if choice else "binary" if did.nunique() == 2 else "continuous"
-        if kind == "binary" and (did.min(), did.max()) != (0, 1):
-            raise InputError(
-                f"The responses are {did.min():g} and {did.max():g}. Say which is 1 and which is "
-                "0 (--code)."
-            )
+        if got.isna().all() and reward:
+            raise InputError(f"The column {reward!r} is empty; give each trial's reward.")
+        kind = _kind(did, name, choice is not None)
         shown, compounds = _compounds(
             did if choice else frame[cue] if cue else None, len(frame), choice is not None
         )
@@ -211,8 +204,14 @@ def _in_order(
 ) -> tuple[pd.DataFrame, list[str]]:
     frame, notes = frame.reset_index(drop=True), []
     keys = [name for name in (subject, block, trial) if name]
-    if frame.empty or frame[keys].isna().any(axis=None):
-        raise InputError(f"The table is empty, or a row lacks its {listed(keys)}; fill it in.")
+    if frame.empty:
+        raise InputError("No row is left to fit.")
+    if (blank := frame[keys].isna().any(axis=1)).any():
+        row = listed(frame[blank].iloc[0].dropna())
+        raise InputError(
+            f"The row that holds {row or 'nothing'} lacks its {' or '.join(keys)}; fill it in or "
+            "remove it."
+        )
     if not block and "block" in frame and frame["block"].nunique() > 1:
         notes.append(
             "The column 'block' was not used. If learning restarts in each block, name it."
@@ -258,6 +257,19 @@ def _decoded(
         for side in (0, 1)
     )
     return did, got, cells.isin(list(codes))
+
+
+def _kind(responses: pd.Series, name: str, chosen: bool) -> Kind:
+    if (count := responses.nunique()) < 2:
+        raise InputError(f"The column {name!r} has {count} different values; a fit needs 2.")
+    if chosen or count > 2:
+        return "choice" if chosen else "continuous"
+    if (responses.min(), responses.max()) != (0, 1):
+        raise InputError(
+            f"The responses are {responses.min():g} and {responses.max():g}. Say which is 1 and "
+            "which is 0 (--code)."
+        )
+    return "binary"
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
