@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from importlib.metadata import version
 
 from cyclopts import App, CycloptsError
 
@@ -61,8 +62,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def program() -> None:
     """Be the `ethocode` program."""
-    # xarray loads Dask if it is installed, which takes longer than a small analysis.
-    if not any(word.startswith("--scheduler") for word in sys.argv):
+    # Up to 2026.9, xarray loads Dask if it is installed, which outlasts a small analysis.
+    eager = [int(part) for part in version("xarray").split(".")[:2]] <= [2026, 9]
+    if eager and not any(word.startswith("--scheduler") for word in sys.argv):
         sys.modules.update(dict.fromkeys(("dask", "distributed")))  # type: ignore[arg-type]
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     status = main()

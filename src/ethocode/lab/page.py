@@ -145,19 +145,19 @@ def _server(input: Inputs, output: Outputs, session: Session) -> None:
             for v in described(tree(), "verdicts")
         ]
 
-    @render.download(filename="summary.csv")
+    @render.download_button(filename="summary.csv")
     def table() -> Iterator[str]:
         yield summary_csv(tree())
 
-    @render.download(filename="curves.csv")
+    @render.download_button(filename="curves.csv")
     def curves() -> Iterator[str]:
         yield curves_csv(tree())
 
-    @render.download(filename="report.html")
+    @render.download_button(filename="report.html")
     def report() -> Iterator[str]:
         yield report_html(tree())
 
-    @render.download(filename="learn.xlsx")
+    @render.download_button(filename="learn.xlsx")
     def workbook() -> Iterator[bytes]:
         model = ec.learning.make_model("rescorla-wagner", settings("rescorla-wagner"))
         yield ec.report.workbook(
