@@ -4,7 +4,6 @@ import io
 import zipfile
 from pathlib import Path
 
-import hdf5storage
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,8 +98,11 @@ def test_a_phy_folder_is_joined_by_id_and_its_parameters_are_not_run():
         read_units("phy")
 
 
+@pytest.mark.filterwarnings("ignore:The chararray class")  # within hdf5storage
 @pytest.mark.parametrize("version", ["5", "7.3"])
 def test_matlab_cells_and_structs(version):
+    import hdf5storage
+
     cells, labels = np.empty(3, object), np.array(LABELS, object)
     cells[:] = TRAINS
     content = {"spike_times": cells, "stim": {"onset": np.array(ONSETS), "odour": labels}}
