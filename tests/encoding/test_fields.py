@@ -68,11 +68,11 @@ def test_spiking_noise_equals_scikit_learn(noise):
     x, drive, generator = neuron(3000, noise=0, field=FIELD[4:5, 3:6])
     y = (generator.poisson(np.exp(drive - 1))).clip(0, 1 if noise == "bernoulli" else None)
     peer = (
-        PoissonRegressor(alpha=2 / 3000, tol=1e-10)
+        PoissonRegressor(alpha=1 / 3000, tol=1e-10)
         if noise == "poisson"
-        else LogisticRegression(C=0.5, tol=1e-10)
+        else LogisticRegression(tol=1e-10)
     )
-    fit = fit_receptive_field(x, y, [0], noise=noise, strength=2)
+    fit = fit_receptive_field(x, y, [0], noise=noise, strength=1)
     assert_allclose(fit.weights.values.ravel(), peer.fit(x, y).coef_.ravel(), atol=1e-5)
     assert fit.information.low > 0.1
 
