@@ -66,6 +66,8 @@ class Posterior:
         The covariance is `noise` times axes diag(spreads) axes'.
     degrees
         The effective number of weights.
+    pull
+        By how much the prior would shrink these weights, were they the truth.
     """
 
     weights: np.ndarray
@@ -75,6 +77,7 @@ class Posterior:
     strength: float
     degrees: float
     evidence: float
+    pull: np.ndarray
 
     @property
     def variance(self) -> np.ndarray:
@@ -106,6 +109,7 @@ def posteriors(
     left, evidence = problem.evidence(explained, cost)
     found, best = [], evidence.argmax(axis=0)
     weights = (spreads[best] * along.T) @ axes.T
+    pulls = (grid[best, None] * spreads[best] ** 2 * along.T) @ axes.T
     for output, k in enumerate(best):
         degrees, shrunk = float(sizes @ spreads[k]), spreads[k] * along[:, output]
         residual = max(left[k, output] - grid[k] * shrunk @ shrunk, 0)
@@ -121,6 +125,7 @@ def posteriors(
                 float(grid[k]),
                 degrees,
                 float(evidence[k, output]),
+                pulls[output],
             )
         )
     return found

@@ -19,22 +19,27 @@ from ethocode.stats import (
 )
 
 _CURVE_POINTS = 16
+# Each sample both trains and tests, which up to doubles the variance of a held-out score.
+_SHARED_FOLDS = 2**0.5
 
 
 def correlation(
-    predicted: np.ndarray, observed: np.ndarray, outputs: Any, level: float
+    predicted: np.ndarray, observed: np.ndarray, outputs: Any, level: float, *, folds: bool = False
 ) -> Estimate:
-    """Return each output's correlation, given (sample, output)."""
+    """Return each output's correlation, given (sample, output), predicted from `folds` or not."""
     pairs = [
         correlations(*map(np.ascontiguousarray, (p[None], o)))
         for p, o in zip(predicted.T, observed.T, strict=True)
     ]
     rho, left_out = (np.concatenate(part) for part in zip(*pairs, strict=True))
+    left_out = rho[:, None] + (left_out - rho[:, None]) * (_SHARED_FOLDS if folds else 1)
     return skill_estimate(rho, left_out, {"output": outputs}, level, "held-out correlation", ())
 
 
 def information(terms: np.ndarray, noise: Noise, outputs: Any, level: float) -> Estimate:
     """Turn sums of `information_terms` (term, stretch, output) into bits beyond a constant mean."""
+    mean = terms.mean(axis=1, keepdims=True)
+    terms = mean + (terms - mean) * _SHARED_FOLDS
     if noise is GAUSSIAN:
         return _jackknifed(
             lambda ours, constant: np.log2(constant / ours) / 2,

@@ -58,7 +58,8 @@ def sparse(problem: Problem, shape: Shape, strength: float | None) -> list[Poste
             np.zeros(size),
         )
         axes[np.ix_(kept, kept)], spreads[kept], weights[kept] = one.axes, one.spreads, one.weights
-        found.append(replace(one, weights=weights, axes=axes, spreads=spreads))
+        pull = np.bincount(kept, one.pull, size)
+        found.append(replace(one, weights=weights, axes=axes, spreads=spreads, pull=pull))
     return found
 
 

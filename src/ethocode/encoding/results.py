@@ -178,7 +178,7 @@ class Assembly:
             "time": ("sample", np.concatenate([s.start + np.arange(len(s)) for s in segments])),
             "output": outputs,
         }
-        score = judging.correlation(predicted, observed, outputs, self.level)
+        score = judging.correlation(predicted, observed, outputs, self.level, folds=True)
         alone, corrected = (
             (None, None) if p is None else map(self._labelled, np.where(self.varies, p, np.nan))
         )
@@ -208,16 +208,27 @@ class Assembly:
         if not solutions:
             return found
         weights = self._joined([one.weights.copy() for one in solutions])
-        variance, strength = (
+        variance, strength, pull = (
             self._joined(
                 [np.transpose([getattr(p, key) for p in one.posteriors]) for one in solutions]
             )
-            for key in ("variance", "strength")
+            for key in ("variance", "strength", "pull")
         )
-        linear, margin = weights[design.linear], normal_quantile(self.level) * np.sqrt(variance)
-        value, low, high = (
-            self._labelled(linear + sign * margin, **self.recorded.axes) for sign in (0, -1, 1)
+        # A prior that rules a weight out does not know it to be exactly 0.
+        least = self._joined(
+            [
+                np.outer(
+                    0.01 / np.diag(one.problem.gram).clip(1e-300), [p.noise for p in one.posteriors]
+                )
+                for one in solutions
+            ]
         )
+        linear, margin = (
+            weights[design.linear],
+            normal_quantile(self.level) * np.sqrt(np.maximum(variance, least)),
+        )
+        ends = linear, linear - margin + pull.clip(None, 0), linear + margin + pull.clip(0)
+        value, low, high = (self._labelled(end, **self.recorded.axes) for end in ends)
         found["field"] = Estimate(
             value=value, low=low, high=high, method="posterior", level=self.level
         )
