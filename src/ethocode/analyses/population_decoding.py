@@ -24,7 +24,7 @@ _MEASURES = {
     "rank": "rank",
 }
 _MOST_CONDITIONS = 12
-_MOST_MATRIX_BINS = 25
+_MOST_MATRIX_BINS, _MOST_MATRIX_COUNTS = 25, 2 * 10**7
 # Joins a stimulus and a condition into one label.
 _JOIN = "\x1f"
 
@@ -135,8 +135,9 @@ def decode(
         for key in ("accuracy", "information")
     }
 
+    matrix_bins = min(max(_MOST_MATRIX_COUNTS // pooled.size, 2), _MOST_MATRIX_BINS)
     coarse = course.draw(streams[0]).isel(
-        time=slice(None, None, -(-sliding.sizes["time"] // _MOST_MATRIX_BINS))
+        time=slice(None, None, -(-sliding.sizes["time"] // matrix_bins))
     )
     matrix = decoding.decode(
         coarse.stimulus,

@@ -154,9 +154,13 @@ def decode(
     )
     shown = labels.codes[plan.tested]
 
+    every = np.ascontiguousarray(values) if across_time else values
+
     def one_bin(time: int) -> dict[str, np.ndarray]:
-        testing = np.ascontiguousarray(values if across_time else values[[time]], float)
-        odds, posterior, accuracy = validation.run(testing[time * across_time], testing)
+        testing = every if across_time else np.ascontiguousarray(values[[time]], float)
+        odds, posterior, accuracy = validation.run(
+            np.asarray(testing[time * across_time], float), testing
+        )
         found = summarise(odds, posterior, shown, uniform=uniform, level=level) | {"null": accuracy}
         return (
             found

@@ -92,7 +92,10 @@ class Validation:
         """Return a function from labellings to scores (labelling, class, bin, test trial)."""
         row = np.empty(len(training), int)
         row[split.train] = np.arange(len(split.train))
-        train, test = training[split.train], testing[:, split.test].reshape(-1, training.shape[1])
+        train, test = (
+            training[split.train],
+            np.asarray(testing[:, split.test], float).reshape(-1, training.shape[1]),
+        )
         fit = (
             self.decoder.prepared(train, split.sizes, test, many)
             if isinstance(self.decoder, LDA)
