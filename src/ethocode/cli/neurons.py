@@ -15,6 +15,14 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 
+def _read_labelled(
+    data: Files, label: str, trials: Path | None, columns: SpikeColumns, window: Span
+) -> "ec.io.Neurons":
+    return ec.io.read_neurons(
+        data, label, trials=trials, columns=ec.io.Columns(**asdict(columns)), edge=window[0]
+    )
+
+
 def information(
     data: Files,
     /,
@@ -72,13 +80,7 @@ def information(
         "information",
         run,
         lambda: ec.analyses.information(
-            ec.io.read_neurons(
-                data,
-                stimulus,
-                trials=trials,
-                columns=ec.io.Columns(**asdict(columns)),
-                edge=window[0],
-            ),
+            _read_labelled(data, stimulus, trials, columns, window),
             window,
             word=word,
             letters=letters,
@@ -150,13 +152,7 @@ def decode(
     """
 
     def analyse() -> "DataTree":
-        read = partial(
-            ec.io.read_neurons,
-            data,
-            trials=trials,
-            columns=ec.io.Columns(**asdict(columns)),
-            edge=window[0],
-        )
+        read = partial(_read_labelled, data, trials=trials, columns=columns, window=window)
         return ec.analyses.decode(
             read(stimulus),
             window,
