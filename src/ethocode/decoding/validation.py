@@ -1,6 +1,6 @@
 """Run a plan on one time bin: held-out scores, their calibration, and the shuffled null."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from ethocode.stats import blocks
 from ethocode.stats.kernels import kernel
 
 _SCORES_AT_ONCE, _LEAST_LABELLINGS = 2**19, 16
+_MOST_KEPT_BYTES = 2**22
 # Scores this close are tied, and share the credit.
 TIE = 1e-9
 
@@ -75,16 +76,18 @@ class Validation:
         )
 
     def _labellings(self, most: int) -> Iterator[np.ndarray]:
-        """Yield the labellings; all bins share the first batch, and draw any others again."""
-        batches: Iterable[np.ndarray] = [self._first_batch]
-        if len(self._first_batch) <= self.permutations:
-            batches = self.plan.labellings(self.seed, self.permutations)
-        for batch in batches:
-            yield from (batch[part] for part in blocks(len(batch), most))
+        """Yield the labellings, which are the same for every fold and bin."""
+        for batch in self._kept or self.plan.labellings(self.seed, self.permutations):
+            yield from (batch[part].astype(np.intp) for part in blocks(len(batch), most))
 
     @cached_property
-    def _first_batch(self) -> np.ndarray:
-        return next(self.plan.labellings(self.seed, self.permutations))
+    def _kept(self) -> list[np.ndarray]:
+        """All batches of labellings, or none if they are too large to keep."""
+        trials = len(self.plan.labels.codes)
+        narrow = np.min_scalar_type(trials)
+        if (1 + self.permutations) * trials * narrow.itemsize > _MOST_KEPT_BYTES:
+            return []
+        return [b.astype(narrow) for b in self.plan.labellings(self.seed, self.permutations)]
 
     def _scorer(
         self, training: np.ndarray, testing: np.ndarray, split: Split, many: bool
