@@ -1,0 +1,1 @@
+"""What every public test and interval must do on data with nothing in them."""
