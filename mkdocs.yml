@@ -22,7 +22,7 @@ nav:
   - index.md
   - Neurons: [information.md, experiments.md, few-trials.md, decoding.md, rates.md, encoding.md]
   - behaviour.md
-  - Learning: [learning.md, fitting.md]
+  - Learning: [learning.md, fitting.md, fitting-models.md]
   - Using it: [files.md, reports.md, clusters.md, peers.md]
   - Evidence: [accuracy.md, speed.md, references.md]
   - api.md

@@ -101,11 +101,15 @@ class Layout:
     trial
         The column that orders the trials. By default, the rows are in order.
     group
-        A column of groups, to each of which the best model is also fitted.
+        A column of groups of animals, which may shift each parameter.
     only
         Keep only the rows with COLUMN=VALUE.
     exclude
         Leave out the rows with COLUMN=VALUE.
+    condition
+        A column of labels, such as drug or saline, that may change within an animal.
+    covariate
+        A column of numbers, such as a dose or an age.
     """
 
     subject: str | None = None
@@ -120,3 +124,5 @@ class Layout:
     group: str | None = None
     only: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    condition: tuple[str, ...] = ()
+    covariate: tuple[str, ...] = ()

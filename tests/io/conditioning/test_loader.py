@@ -1,7 +1,9 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_array_equal
 
 from ethocode import InputError
 from ethocode.core import NoteKind
@@ -115,3 +117,11 @@ def test_a_layout_that_does_not_fit_is_refused(text, layout, message):
 def test_a_wide_table_of_numbers_with_marks_between_thousands():
     found = read_text("E1;E2\n1.234,5;2,5\n3,5;2.000\n", wide="E1:E2").observations
     assert found.response.T.tolist() == [[1234.5, 2.5], [3.5, 2000]]
+
+
+def test_conditions_are_labels_and_covariates_are_numbers():
+    text = "rat,block,dose,y\na,1,0.5,0\na,2,,1\nb,2,2,1\n"
+    layout = {"subject": "rat", "response": "y", "block": "none"}
+    found = read_text(text, **layout, condition=("block",), covariate=("dose",)).observations
+    assert found.covariate("block")[0].tolist() == ["1", "2"]
+    assert_array_equal(found.covariate("dose"), [[0.5, 2], [np.nan, np.nan]])

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ethocode.learning import fit
+from ethocode.learning import Candidate, Observations, fit
 
 LINE = {"naive": 0.1, "ceiling": 0.9}
 
@@ -94,3 +96,32 @@ def test_a_simulated_choice_is_paid_what_that_option_paid_nearby():
     is_good = copy.compound[:, 0] == good_option
     assert (copy.compound[:, 0] != choice).any()
     assert_array_equal(copy.reward[far_from_reversal, 0], is_good[far_from_reversal])
+
+
+@pytest.mark.parametrize("block", [None, "drug"])
+def test_a_parameter_can_differ_between_the_conditions_of_an_animal(bandit, block):
+    table = bandit([0.3, 0.5], [4, 2], 30).iloc[:-4]
+    table["drug"] = np.where(table.index % 30 < 10 + 5 * table.subject, "off", "on")
+    columns = {"subject": "subject", "choice": "choice", "reward": "reward", "block": block}
+    data = Observations.of(table, **columns, covariates=["drug"])
+    data = replace(data, condition=1 * (data.covariate("drug") == "on"))
+    candidate = Candidate.of("delta", data, {}, (), {})
+    points = np.random.default_rng(0).random((2, 2, 3, 2))
+    values = candidate.values(points)
+    expected = np.zeros((3, 2))
+    for variant in range(3):
+        for _, rows in table.groupby(["subject", block] if block else "subject"):
+            strength = np.full(2, 0.5)
+            for row in rows.itertuples():
+                place = (int(row.drug == "on"), variant, row.subject)
+                logits = values["inverse_temperature"][place] * strength
+                expected[variant, row.subject] += logits[row.choice] - np.logaddexp(*logits)
+                strength[row.choice] += values["alpha"][place] * (row.reward - strength[row.choice])
+    assert_allclose(candidate.log_likelihood(points, np.arange(2)), expected)
+
+
+def test_each_trial_has_its_own_log_likelihood():
+    data = Observations.of({"y": [0, 1, None, 1], "us": 1}, response="y", reward="us")
+    candidate = Candidate.of("delta", data, LINE | {"alpha": 0.5}, (), {})
+    found = candidate.trial_log_likelihoods(np.empty((0, 1)))
+    assert_allclose(np.exp(found[:, 0]), [0.9, 0.5, 1, 0.8])

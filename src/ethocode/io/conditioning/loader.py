@@ -8,7 +8,7 @@ import pandas as pd
 
 from ethocode import learning
 from ethocode.core import InputError, Note, NoteKind, counted, listed
-from ethocode.io.conditioning.rows import TrialRows, read_trial_rows
+from ethocode.io.conditioning.rows import TrialRows, read_trial_rows, role_of_covariate
 from ethocode.io.files import Source, about, distinct_names
 from ethocode.io.options import DecimalMark, Layout
 from ethocode.learning import Code
@@ -81,7 +81,7 @@ def read_conditioning(
     trials = pd.concat(frames, ignore_index=True)
 
     with about(listed(files)):
-        observations = _observations(trials, codes, drop_unknown)
+        observations = _observations(trials, layout, codes, drop_unknown)
     notes = [*_notes_on_rows(parts), *_notes_on_subjects(frames, layout), *observations.notes]
     return Conditioning(
         replace(observations, notes=tuple(notes)),
@@ -118,13 +118,19 @@ def _with_subjects(
 
 
 def _observations(
-    trials: pd.DataFrame, codes: Mapping[str, Code], drop_unknown: bool
+    trials: pd.DataFrame, layout: Layout, codes: Mapping[str, Code], drop_unknown: bool
 ) -> learning.Observations:
     """Make observations of a table whose columns are named after their roles."""
     columns = {role: role for role in _OBSERVED_ROLES if role in trials}
-    return learning.Observations.of(
-        trials, **columns, codes=codes if codes else None, drop_unknown=drop_unknown
+    names = {role_of_covariate(name): name for name in (*layout.condition, *layout.covariate)}
+    found = learning.Observations.of(
+        trials,
+        **columns,
+        covariates=list(names),
+        codes=codes if codes else None,
+        drop_unknown=drop_unknown,
     )
+    return replace(found, covariates=found.covariates.rename(columns=names))
 
 
 def _notes_on_rows(parts: list[TrialRows]) -> list[Note]:

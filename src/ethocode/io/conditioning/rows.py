@@ -61,6 +61,11 @@ def read_trial_rows(
     return TrialRows(trials, table.source, left_out=int((~kept).sum()))
 
 
+def role_of_covariate(name: str) -> str:
+    """Return the column under which a condition or a covariate is kept, apart from the roles."""
+    return f"covariate {name}"
+
+
 def _names_by_role(layout: Layout) -> dict[str, str]:
     """Return the name of the column for each role that the layout gives one."""
     names = {
@@ -73,6 +78,8 @@ def _names_by_role(layout: Layout) -> dict[str, str]:
         "trial": layout.trial,
         "group": layout.group,
     }
+    for name in (*layout.condition, *layout.covariate):
+        names[role_of_covariate(name)] = name
     return {role: name for role, name in names.items() if name is not None}
 
 
@@ -130,7 +137,7 @@ def _one_row_a_trial(animals: pd.DataFrame, responses: pd.DataFrame) -> pd.DataF
 
 def _roles_with_values(trials: pd.DataFrame, layout: Layout) -> list[str]:
     """Return the roles whose cells are values to be parsed, and not names."""
-    roles = ["response", "choice", "reward"]
+    roles = ["response", "choice", "reward", *map(role_of_covariate, layout.covariate)]
     if not layout.wide:  # a wide table's trials are numbered already
         roles.append("trial")
     return [role for role in roles if role in trials]

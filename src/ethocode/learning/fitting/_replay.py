@@ -1,11 +1,12 @@
 """Take a rule through the trials of an experiment, to score the responses or to draw new ones."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ethocode.compute import blocks
 from ethocode.learning.fitting import responding
+from ethocode.learning.fitting._conditions import Conditions, with_values
 from ethocode.learning.fitting.observations import Observations
 from ethocode.learning.fitting.responding import Parameters
 from ethocode.learning.models.base import Model, Stimuli, Trial
@@ -23,8 +24,8 @@ _NEARBY_CHOICES = 3
 class Replay:
     """One pass of a rule through the trials, with a copy for each (variant, sequence).
 
-    A variant is one set of `values` of the parameters, which `rule` already holds. `shown` is
-    (cue, compound), and rewards are divided by `unit`.
+    A variant is one set of the parameters, whose `values` are (condition, variant, subject).
+    `shown` is (cue, compound), and rewards are divided by `unit`.
     """
 
     def __init__(
@@ -36,11 +37,14 @@ class Replay:
         data: Observations,
         unit: float,
     ) -> None:
-        self._rule = rule
+        self._stimuli = stimuli
         self._shown = shown
-        self._values = values
         self._data = data
-        shapes = [value.shape for value in values.values()]
+        self._conditions = Conditions(values, data)
+        self._values = self._conditions.values_at(0)
+        self._rule = rule = with_values(rule, self._values)
+        self._learned = {"strength"}  # the parts of the state that the trials have changed
+        shapes = [value.shape for value in self._values.values()]
         self._copies = np.broadcast_shapes((1, len(data.owner)), *shapes)
         self._state = untrained_state(rule, stimuli)
         self._state["strength"] = self._state["strength"] + np.zeros(self._copies)
@@ -51,15 +55,18 @@ class Replay:
 
     def log_likelihood(self) -> np.ndarray:
         """Return (variant, sequence): the summed log probability of the scored responses."""
-        variants, sequences = self._copies
         total = np.zeros(self._copies)
-        for block in blocks(len(self._data.reward), _VALUES_AT_ONCE // (variants * sequences)):
-            terms = self._log_probabilities(block)
-            scored = self._data.scored[block, None]
-            if not scored.all():
-                terms = np.where(scored, terms, 0)
+        for terms in self.log_probabilities():
             total += terms.sum(axis=0)
         return total
+
+    def log_probabilities(self) -> Iterator[np.ndarray]:
+        """Yield (trial, variant, sequence) for each block of trials; 0 where one is not scored."""
+        variants, sequences = self._copies
+        for block in self._conditions.blocks(_VALUES_AT_ONCE // (variants * sequences)):
+            terms = self._log_probabilities(block)
+            scored = self._data.scored[block, None]
+            yield terms if scored.all() else np.where(scored, terms, 0)
 
     def draw_responses(self, generator: np.random.Generator) -> Observations:
         """Return the same trials with responses from the model, which has one variant."""
@@ -81,6 +88,7 @@ class Replay:
         choice = np.empty_like(data.compound)
         reward = np.empty_like(data.reward)
         for t in range(len(choice)):
+            self._enter(t)
             logits = self._values["inverse_temperature"] * self._state["strength"]
             choice[t] = responding.draw_choices(logits[cue_of_option, 0], generator)
             reward[t] = payoffs[t, choice[t], sequences]
@@ -110,8 +118,18 @@ class Replay:
             return responding.binary_log_probability(self._values, expected, response)
         return responding.gaussian_log_density(self._values, expected, response)
 
+    def _enter(self, t: int) -> None:
+        """Take up the parameters of trial t, and keep what has been learned."""
+        if t not in self._conditions.changes:
+            return
+        self._values = self._conditions.values_at(t)
+        self._rule = with_values(self._rule, self._values)
+        learned = {name: self._state[name] for name in self._learned}
+        self._state = untrained_state(self._rule, self._stimuli) | learned
+
     def _trial(self, t: int) -> Trial:
         """Return trial t as it took place, with what the rule now expects of it."""
+        self._enter(t)
         present = self._shown.take(self._data.compound[t : t + 1], axis=1)
         expected = self._rule.predict(self._state, present)
         return Trial(present, self._outcome[t], self._reinforced[t], expected)
@@ -125,7 +143,10 @@ class Replay:
             # Without a response, both states are equally likely to have led to what was seen.
             trial.evidence = (if_naive, np.where(self._data.answered[t], if_learned, if_naive))
         idle = None if self._all_took_place[t] else ~self._data.took_place[t]
-        self._state = state_after(self._rule, self._state, trial, idle)
+        before = self._state
+        self._state = state_after(self._rule, before, trial, idle)
+        if self._conditions.changes:
+            self._learned.update(name for name in before if self._state[name] is not before[name])
 
     def _for_every_copy(self, expected: np.ndarray) -> np.ndarray:
         """Return predictions as (variant, sequence), even where they are equal for all variants."""

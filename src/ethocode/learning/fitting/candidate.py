@@ -142,7 +142,8 @@ class Candidate:
         Parameters
         ----------
         points
-            (free parameter, variant, subject).
+            (free parameter, variant, subject); or (free parameter, condition, variant, subject),
+            where the data's `condition` says which values hold on each trial.
         subjects
             The index in the data of each of those subjects. An index may repeat.
 
@@ -152,7 +153,7 @@ class Candidate:
             (variant, subject): the log likelihood of the scored responses.
         """
         sequences_a_subject = len(self.data.owner) / len(self.data.subjects)
-        copies_a_subject = points.shape[1] * sequences_a_subject
+        copies_a_subject = points.shape[-2] * sequences_a_subject
         parts = []
         with np.errstate(all="ignore"):  # a rule may run away at some points
             for block in blocks(len(subjects), int(_COPIES_AT_ONCE / copies_a_subject)):
@@ -161,13 +162,31 @@ class Candidate:
         log_likelihood = np.hstack(parts)
         return np.where(np.isfinite(log_likelihood), log_likelihood, _IMPOSSIBLE)
 
+    def trial_log_likelihoods(self, points: np.ndarray) -> np.ndarray:
+        """Score each trial, given those before it.
+
+        Parameters
+        ----------
+        points
+            (free parameter, subject), or (free parameter, condition, subject).
+
+        Returns
+        -------
+        np.ndarray
+            (trial, sequence): the log likelihood of a learner's response; 0 if it is not scored.
+        """
+        values = self._by_condition(points[..., None, :])
+        with np.errstate(all="ignore"):
+            terms = list(self._replay(self.rule, values, self.data).log_probabilities())
+        return np.concatenate(terms)[:, 0]
+
     def simulated(self, points: np.ndarray, generator: np.random.Generator) -> Observations:
         """Run the experiment anew, with the model in place of the animals.
 
         Parameters
         ----------
         points
-            (free parameter, subject).
+            (free parameter, subject), or (free parameter, condition, subject).
         generator
             The source of randomness.
 
@@ -177,13 +196,13 @@ class Candidate:
             The same trials with other responses, or other choices and their rewards.
         """
         data = self.data
-        values = self.values(points[:, None, data.owner])
-        learning = self._draw(self._rule_with(values), values, generator)
-        not_learning = learning
-        if "non_learners" in values:
-            not_learning = self._draw(Constant(), values, generator)
+        values = self._by_condition(points[..., None, :])
+        learning = self._draw(self.rule, values, generator)
+        if "non_learners" not in values:
+            return learning
+        not_learning = self._draw(Constant(), values, generator)
         lots = generator.random(len(data.subjects))
-        is_non_learner = lots[data.owner] < values.get("non_learners", 0)
+        is_non_learner = (lots < values["non_learners"][0, 0])[data.owner]
         return replace(
             data,
             compound=np.where(is_non_learner, not_learning.compound, learning.compound),
@@ -196,10 +215,11 @@ class Candidate:
         """(cue, compound): 1 where the rule perceives the cue."""
         return presence(self.rule, self.stimuli, self.data.compounds)
 
-    def _rule_with(self, values: Parameters) -> Model:
-        """Return the rule, with arrays of values in place of its own."""
-        own = self.rule.ranges()
-        return replace(self.rule, **{name: values[name] for name in values if name in own})
+    def _by_condition(self, points: np.ndarray) -> Parameters:
+        """Return values (condition, variant, subject), also for points without conditions."""
+        if points.ndim == 3:
+            points = points[:, None]
+        return self.values(points)
 
     def _replay(self, rule: Model, values: Parameters, data: Observations) -> Replay:
         """Return a pass through the trials that has not begun."""
@@ -207,12 +227,13 @@ class Candidate:
 
     def _log_likelihood_of(self, points: np.ndarray, data: Observations) -> np.ndarray:
         """Return (variant, subject) for all subjects of `data`."""
-        values = self.values(points[..., data.owner])
-        if_learner = self._sum_by_subject(self._rule_with(values), values, data, points.shape[1])
+        values = self._by_condition(points)
+        variants = points.shape[-2]
+        if_learner = self._sum_by_subject(self.rule, values, data, variants)
         if "non_learners" not in values:
             return if_learner
-        if_non_learner = self._sum_by_subject(Constant(), values, data, points.shape[1])
-        share = inside_0_and_1(self.values(points)["non_learners"])
+        if_non_learner = self._sum_by_subject(Constant(), values, data, variants)
+        share = inside_0_and_1(values["non_learners"][0])  # it belongs to the whole animal
         # log((1 - share) * L(learner) + share * L(non-learner))
         return np.logaddexp(np.log1p(-share) + if_learner, np.log(share) + if_non_learner)
 

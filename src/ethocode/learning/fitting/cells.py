@@ -38,6 +38,7 @@ class Rows:
     response: np.ndarray
     took_place: np.ndarray
     answered: np.ndarray
+    covariates: pd.DataFrame
     notes: list[Note]
 
 
@@ -77,6 +78,7 @@ def decode_rows(
         response=np.zeros(len(frame)) if columns.choice else behaviour.fillna(0).to_numpy(),
         took_place=took_place,
         answered=answered,
+        covariates=frame[list(columns.covariates)],
         notes=notes + _gap_notes(subject, took_place, answered),
     )
 

@@ -1,5 +1,6 @@
 """What animals saw, got and did, trial by trial, in the form that a fit needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,16 @@ from ethocode.learning.fitting.tables import ColumnNames, Table, ordered_rows, u
 
 # A limit on memory. All sequences are padded to the longest, so one long one can exhaust it.
 _MOST_VALUES = 10**8
-_TRIAL_ARRAYS = ("compound", "reward", "response", "took_place", "answered", "scored")
+_TRIAL_ARRAYS = (
+    "compound",
+    "reward",
+    "response",
+    "took_place",
+    "answered",
+    "scored",
+    "condition",
+    "row",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +48,12 @@ class Observations:
     took_place, answered, scored
         (trial, sequence): whether the trial is learned from, whether it has a response, and
         whether that counts in the likelihood. A trial that is held out is answered but not scored.
+    condition
+        (trial, sequence): which of its animal's sets of parameters holds on the trial, from 0.
+    row
+        (trial, sequence): the position of the trial in `covariates`; -1 after a sequence's end.
+    covariates
+        Further columns of the table.
     notes
         What was left out or taken for granted.
     """
@@ -52,6 +68,9 @@ class Observations:
     took_place: np.ndarray
     answered: np.ndarray
     scored: np.ndarray
+    condition: np.ndarray
+    row: np.ndarray
+    covariates: pd.DataFrame
     notes: tuple[Note, ...] = ()
 
     @classmethod
@@ -66,6 +85,7 @@ class Observations:
         cue: str | None = None,
         block: str | None = None,
         trial: str | None = None,
+        covariates: Sequence[str] = (),
         codes: Codes | None = None,
         drop_unknown: bool = False,
     ) -> "Observations":
@@ -87,6 +107,8 @@ class Observations:
             Learning starts afresh in each block.
         trial
             The order of the rows. By default a column named "trial", or else the table's order.
+        covariates
+            Further columns to keep, such as a treatment or a dose.
         codes
             What each cell stands for: a response, a pair (response, reward), or None for no trial,
             as in {"A": (1, 1), "F": None}.
@@ -112,6 +134,7 @@ class Observations:
             cue=cue,
             block=block,
             trial=trial,
+            covariates=tuple(covariates),
         )
         frame = ordered_rows(table, columns)
         rows = decode_rows(frame, columns, codes, drop_unknown)
@@ -122,6 +145,24 @@ class Observations:
     def counts(self) -> np.ndarray:
         """The number of scored trials of each subject."""
         return np.bincount(self.owner, self.scored.sum(axis=0), len(self.subjects))
+
+    def covariate(self, name: str) -> np.ndarray:
+        """Lay a further column out like the trials.
+
+        Parameters
+        ----------
+        name
+            One of the columns of `covariates`.
+
+        Returns
+        -------
+        np.ndarray
+            (trial, sequence): floats for a column of numbers, and otherwise its labels. It is NaN
+            for an empty cell, and after a sequence's end.
+        """
+        cells = self.covariates[name]
+        values = cells.to_numpy(float if pd.api.types.is_numeric_dtype(cells) else object)
+        return np.where(self.row >= 0, values[self.row], np.nan)
 
     def of_subjects(self, chosen: np.ndarray) -> "Observations":
         """Pick some of the animals.
@@ -160,6 +201,9 @@ class Observations:
             took_place=layout.padded(rows.took_place),
             answered=layout.padded(rows.answered),
             scored=layout.padded(rows.answered),
+            condition=layout.padded(np.zeros(len(rows.reward), int)),
+            row=layout.padded(np.arange(len(rows.reward)), fill=-1),
+            covariates=rows.covariates,
             notes=tuple(notes),
         )
 
@@ -193,8 +237,8 @@ class _Layout:
                 "exceeds 10^8."
             )
 
-    def padded(self, values: np.ndarray) -> np.ndarray:
-        """Return each row's value at its (trial, sequence), and 0 or False after a sequence."""
-        table = np.zeros((self._longest, len(self.owner)), values.dtype)
+    def padded(self, values: np.ndarray, fill: int = 0) -> np.ndarray:
+        """Return each row's value at its (trial, sequence), and `fill` after a sequence's end."""
+        table = np.full((self._longest, len(self.owner)), fill, values.dtype)
         table[self._trial, self._sequence] = values
         return table

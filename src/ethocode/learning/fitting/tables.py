@@ -1,7 +1,7 @@
 """Check a table with a row for each trial, and put its rows in the order of training."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -30,6 +30,7 @@ class ColumnNames:
     cue: str | None
     block: str | None
     trial: str | None
+    covariates: tuple[str, ...]
 
     def __post_init__(self) -> None:
         if self.choice:
@@ -38,6 +39,12 @@ class ColumnNames:
             is_valid = self.response is not None
         if not is_valid:
             raise InputError("Name a response column, or else a choice column and a reward column.")
+
+    @property
+    def names(self) -> list[str]:
+        """Every column that is named."""
+        single = (self.subject, self.behaviour, self.reward, self.cue, self.block, self.trial)
+        return [name for name in (*single, *self.covariates) if name]
 
     @property
     def behaviour(self) -> str | None:
@@ -86,7 +93,7 @@ def wide_to_long(table: Table, trials: Sequence[Hashable]) -> pd.DataFrame:
 def ordered_rows(table: Table, columns: ColumnNames) -> pd.DataFrame:
     """Return the rows sorted by trial. Animals and blocks keep the order of their first rows."""
     frame = pd.DataFrame(table).reset_index(drop=True)
-    _require_columns(frame, [name for name in astuple(columns) if name])
+    _require_columns(frame, columns.names)
     if frame.empty:
         raise InputError("No row is left to fit.")
     trial: str | None
