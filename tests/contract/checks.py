@@ -31,7 +31,12 @@ ROUNDING = 1e-9
 
 def check(contract):
     """Fail with a list of all that is wrong."""
-    faults = [*null_faults(contract), *unit_faults(contract)]
+    faults = list(null_faults(contract))
+    arguments = _example(contract)
+    if arguments is not None:
+        result = contract.call(arguments, 0)
+        faults += unit_faults(contract, arguments, result)
+        faults += table_faults(result)
     assert not faults, "\n".join([f"{contract} breaks its contract:", *faults])
 
 
@@ -58,14 +63,12 @@ def null_faults(contract):
         yield from _rate_faults(contract, "all data", everything)
 
 
-def unit_faults(contract):
+def unit_faults(contract, arguments, result):
     """Yield the claims that depend on the unit in which an argument was measured."""
     feed = contract.feed
-    kinds = [kind for kind in feed.data if kind not in contract.may_withhold]
-    if not feed.measured or not kinds:
+    if not feed.measured:
         return
-    arguments = feed.data[kinds[0]](np.random.default_rng(0))
-    original = claims_of(contract.call(arguments, 0))
+    original = claims_of(result)
     for factor in UNIT_FACTORS:
         rescaled = [
             argument * factor if name in feed.measured else argument
@@ -74,6 +77,19 @@ def unit_faults(contract):
         for name, claim in claims_of(contract.call(rescaled, 0)).items():
             if not _is_same_claim(original[name], claim, factor):
                 yield f"{name} changes when {feed.measured} is multiplied by {factor:g}"
+
+
+def table_faults(result):
+    """Yield the p-values of a result that its table lacks."""
+    if not hasattr(result, "to_pandas") or not dataclasses.is_dataclass(result):
+        return
+    table = result.to_pandas()
+    for name, claim in claims_of(result).items():
+        if isinstance(claim, Estimate):
+            continue
+        column = table.get(name.split(".")[-1], [])
+        if not np.isin(claim[~np.isnan(claim)], column).all():
+            yield f"to_pandas() drops {name}"
 
 
 def claims_of(result, path=()):
@@ -91,6 +107,14 @@ def claims_of(result, path=()):
             if dataclasses.is_dataclass(member) and not isinstance(member, type):
                 claims |= claims_of(member, (*path, field.name))
     return claims
+
+
+def _example(contract):
+    """Return arguments for which the function must answer, or None if there are none."""
+    for kind, draw in contract.feed.data.items():
+        if kind not in contract.may_withhold:
+            return draw(np.random.default_rng(0))
+    return None
 
 
 def _results(contract, kind):

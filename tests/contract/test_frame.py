@@ -82,6 +82,15 @@ def without_interval(x) -> Estimate:
     return Estimate(value=x.mean(), low=np.nan, high=np.nan)
 
 
+class Forgetful(Estimate):
+    def to_pandas(self):
+        return super().to_pandas().drop(columns="p_value")
+
+
+def with_forgetful_table(x) -> Forgetful:
+    return Forgetful(**vars(t_test(x)))
+
+
 SERIES = Feed(
     ("x",),
     {
@@ -106,6 +115,7 @@ def test_a_sound_method_passes():
         (Contract(t_test, INDEPENDENT, {"estimate": Quantity(widest=0.3)}), "median width"),
         (Contract(with_absolute_floor, INDEPENDENT), "multiplied by 1e-06"),
         (Contract(without_interval, INDEPENDENT), "undefined in 100%"),
+        (Contract(with_forgetful_table, INDEPENDENT), "drops p_value"),
     ],
 )
 def test_a_faulty_method_fails(contract, complaint):

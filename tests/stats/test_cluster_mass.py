@@ -36,3 +36,9 @@ def test_a_cluster_does_not_borrow_mass_from_a_neighbouring_draw():
     assert stats.cluster_p(observed, null).tolist() == [1, 1, 0.1, 1, 1]
     assert stats.cluster_p(observed, null[:, ::-1]).tolist() == [1, 1, 0.1, 1, 1]
     assert stats.cluster_p(0.8 * observed, null)[2] == 0.15
+
+
+def test_the_unit_of_the_statistic_does_not_matter():
+    null = np.random.default_rng(0).normal(size=(30, 99))
+    observed = np.where(np.arange(30) < 10, 3.0, 0)
+    assert stats.cluster_p(1e-15 * observed, 1e-15 * null)[0] == 0.01

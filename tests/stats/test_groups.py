@@ -44,3 +44,17 @@ def test_groups_with_equal_means_and_unequal_spreads_rarely_differ():
         hits += found.low < 0 < found.high
     assert scipy.stats.binomtest(alarms, 600, 0.05).pvalue > 0.001
     assert scipy.stats.binomtest(hits, 600, 0.95).pvalue > 0.001
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_the_mean_of_two_stays_within_the_bounds_of_its_quantity(saved):
+    shares = stats.proportion([6, 9], 10)
+    mean = stats.mean_estimate(shares.to_dataset() if saved else shares)
+    assert (mean.low, mean.value, mean.high) == (0, 0.75, 1)
+
+
+def test_a_mean_past_a_bound_stays_within_its_interval():
+    bits = labelled([-0.01, -0.03], "bits")
+    mean = stats.mean_estimate(stats.Estimate(value=bits, low=bits, high=bits, bounds=(0, 1)))
+    assert mean.low == mean.value == -0.02
+    assert mean.high == pytest.approx(-0.02 + 12.706 * 0.01, abs=1e-4)

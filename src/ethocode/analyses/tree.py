@@ -20,7 +20,7 @@ from ethocode.core import (
     distinct_notes,
     notes_from_attrs,
     notes_to_attrs,
-    rounded_together,
+    value_and_interval,
 )
 from ethocode.io.files import Source
 
@@ -99,10 +99,10 @@ def measure(estimates: Estimate | Mapping[str, Estimate | xr.Dataset]) -> xr.Dat
 
 def in_words(estimate: Estimate | xr.Dataset) -> str:
     """Write one value with its interval, as in "0.31 bits (95% interval 0.25 to 0.37)"."""
-    numbers = [np.asarray(end).item() for end in (estimate.value, estimate.low, estimate.high)]
-    value, low, high = rounded_together(*numbers)
-    quantity = f"{value} {estimate.unit}".strip()
-    return f"{quantity} ({estimate.level:.0%} interval {low} to {high})"
+    ends = (estimate.value, estimate.low, estimate.high)
+    value, low, high = (np.asarray(end).item() for end in ends)
+    quantity, interval = value_and_interval(value, low, high, str(estimate.unit))
+    return f"{quantity} ({estimate.level:.0%} interval {interval})"
 
 
 def _as_dataset(estimate: Estimate | xr.Dataset) -> xr.Dataset:

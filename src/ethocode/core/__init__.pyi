@@ -6,6 +6,7 @@ from .checks import require_extra as require_extra
 from .checks import require_whole as require_whole
 from .estimate import Estimate as Estimate
 from .estimate import Values as Values
+from .estimate import bounds_of as bounds_of
 from .notes import Note as Note
 from .notes import NoteKind as NoteKind
 from .notes import Severity as Severity
@@ -19,6 +20,8 @@ from .result import Result as Result
 from .significance import LEAST_DRAWS as LEAST_DRAWS
 from .significance import MOST_DRAWS as MOST_DRAWS
 from .significance import SIGNIFICANT as SIGNIFICANT
+from .wording import UNDEFINED as UNDEFINED
 from .wording import counted as counted
 from .wording import listed as listed
 from .wording import rounded_together as rounded_together
+from .wording import value_and_interval as value_and_interval

@@ -1,14 +1,16 @@
 """The result type: a value with its interval, its test and its notes."""
 
+import math
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from ethocode.core.notes import Note, notes_to_attrs, with_notes
 from ethocode.core.significance import SIGNIFICANT
-from ethocode.core.wording import rounded_together
+from ethocode.core.wording import UNDEFINED, value_and_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,7 +19,8 @@ if TYPE_CHECKING:
 # input decides which, and a type checker cannot see that.
 Values = Any
 
-_NOT_NUMBERS = ("unit", "method", "level", "notes")
+_NOT_NUMBERS = ("unit", "method", "level", "notes", "bounds")
+_UNBOUNDED = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -29,7 +32,7 @@ class Estimate:
     Attributes
     ----------
     value, low, high
-        The estimate and the ends of its interval.
+        The estimate and the ends of its interval. NaN where it is undefined.
     p_value
         The p-value of each result on its own; None without a test.
     p_corrected
@@ -42,6 +45,8 @@ class Estimate:
         What to doubt, and what was left out.
     level
         The share of experiments in which the interval should hold the truth.
+    bounds
+        The least and the most that the quantity can be. A mean of estimates keeps within them.
 
     Examples
     --------
@@ -58,6 +63,7 @@ class Estimate:
     method: str = ""
     notes: tuple[Note, ...] = ()
     level: float = 0.95
+    bounds: tuple[float, float] = _UNBOUNDED
 
     def to_dataset(self) -> xr.Dataset:
         """Convert to a dataset that can be saved.
@@ -74,6 +80,8 @@ class Estimate:
             if is_saved and field.name not in _NOT_NUMBERS and values is not None:
                 numbers[field.name] = values
         attrs = {"unit": self.unit, "method": self.method, "level": self.level}
+        if self.bounds != _UNBOUNDED:
+            attrs["least"], attrs["most"] = map(float, self.bounds)
         return xr.Dataset(numbers, attrs=attrs | notes_to_attrs(self.notes))
 
     def to_pandas(self) -> pd.DataFrame:
@@ -121,22 +129,34 @@ class Estimate:
 
     def _describe_single(self) -> str:
         """Write the value, its interval and its test as one sentence."""
-        value, low, high = rounded_together(self.value, self.low, self.high)
-        details = [f"{self.level * 100:g}% interval {low} to {high}"]
+        quantity, interval = value_and_interval(self.value, self.low, self.high, self.unit)
+        details = [f"{self.level * 100:g}% interval {interval}"]
         if self.p_value is not None:
-            details.append(f"p = {self.p_value:.2g}")
+            is_undefined = math.isnan(self.p_value)
+            details.append(f"p {UNDEFINED}" if is_undefined else f"p = {self.p_value:.2g}")
         if self.method:
             details.append(self.method)
-        quantity = f"{value} {self.unit}".strip()
         return f"{quantity} ({'; '.join(details)})."
 
     def _describe_batch(self) -> str:
         """Write the batch's shape, its range and how many results are significant."""
         shape = ", ".join(f"{name}: {size}" for name, size in self.value.sizes.items())
         values = pd.Series(self.value.values.ravel())  # whose min and max skip NaN quietly
-        span = f"{values.min():.3g} to {values.max():.3g} {self.unit}".strip()
-        sentence = f"{values.size:,} estimates ({shape}) from {span} ({self.method})"
+        sentence = f"{values.size:,} estimates ({shape})"
+        if values.notna().any():
+            sentence += f" from {values.min():.3g} to {values.max():.3g} {self.unit}".rstrip()
+        sentence += f" ({self.method})"
+        undefined = int(np.sum(np.isnan(self.low) | np.isnan(self.high)))
+        if undefined:
+            sentence += f"; {undefined:,} with an {UNDEFINED} interval"
         if self.p_corrected is not None:
             significant = int((self.p_corrected <= SIGNIFICANT).sum())
             sentence += f"; {significant} with corrected p <= {SIGNIFICANT}"
         return sentence + "."
+
+
+def bounds_of(estimate: Estimate | xr.Dataset) -> tuple[float, float]:
+    """Return the `bounds` of an estimate, or of its dataset."""
+    if isinstance(estimate, Estimate):
+        return estimate.bounds
+    return estimate.attrs.get("least", -math.inf), estimate.attrs.get("most", math.inf)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 import pandas as pd
 import xarray as xr
 
-from ethocode.core.estimate import Estimate
+from ethocode.core.estimate import Estimate, Values
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,10 +20,13 @@ class Result:
         The part that `plot` draws. By default, the first estimate.
     logarithmic
         Whether both axes of that plot are.
+    tested
+        What `to_pandas` calls the test, in a result that has its own `p_value`.
     """
 
     plotted: ClassVar[str | None] = None
     logarithmic: ClassVar[bool] = False
+    tested: ClassVar[str] = "test"
 
     def to_pandas(self) -> pd.DataFrame:
         """Convert to a table.
@@ -32,12 +35,16 @@ class Result:
         -------
         pd.DataFrame
             A row for each value of each estimate, named in the column `measure`. A result
-            without estimates gives the values of its plotted part.
+            without estimates gives the values of its plotted part. The result's own test has
+            further rows, whose measure is the name of that test.
         """
         tables = {name: part.to_pandas() for name, part in self._estimates().items()}
         if not tables:
-            values: xr.DataArray = getattr(self, self._plotted_name())
-            return values.to_dataframe("value").reset_index()
+            name = self._plotted_name()
+            tables[name] = _rows(getattr(self, name), "value")
+        p_value = getattr(self, "p_value", None)
+        if p_value is not None:
+            tables[self.tested] = _rows(p_value, "p_value")
         table = pd.concat(tables, names=["measure"])
         return table.reset_index("measure").reset_index(drop=True)
 
@@ -82,3 +89,11 @@ class Result:
         if self.plotted is not None:
             return self.plotted
         return next(iter(self._estimates()))
+
+
+def _rows(values: Values, column: str) -> pd.DataFrame:
+    """Return a row for one number, or for each of a labelled batch."""
+    array = xr.DataArray(values)
+    if array.ndim == 0:
+        return pd.DataFrame({column: [array.item()]})
+    return array.to_dataframe(column).reset_index()

@@ -4,7 +4,12 @@ import math
 from collections.abc import Iterable
 from typing import SupportsInt
 
+UNDEFINED = "undefined"
+
+# Numbers that need more decimals than this are written with an exponent.
 _MOST_DECIMALS = 9
+# An interval narrower than this share of its ends has a width only by rounding.
+_ROUNDING = 1e-12
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:
@@ -43,9 +48,27 @@ def rounded_together(value: float, low: float, high: float) -> list[str]:
     width = high - low
     if math.isnan(width):  # nothing says how many digits are sure
         return [f"{number:z.3g}" for number in (value, low, high)]
-    if not 0 < width < math.inf:
+    if not _ROUNDING * max(abs(low), abs(high)) < width < math.inf:
         return [f"{number:z.6g}" for number in (value, low, high)]
     # A fifth of the width is about one standard error, of which two digits are shown.
     decimals = 1 - math.floor(math.log10(width / 5))
-    decimals = min(max(decimals, 0), _MOST_DECIMALS)
-    return [f"{number:z.{decimals}f}" for number in (value, low, high)]
+    if decimals > _MOST_DECIMALS:
+        digits = decimals + math.floor(math.log10(max(abs(low), abs(high))))
+        return [f"{number:z.{digits}e}" for number in (value, low, high)]
+    return [f"{number:z.{max(decimals, 0)}f}" for number in (value, low, high)]
+
+
+def value_and_interval(value: float, low: float, high: float, unit: str = "") -> tuple[str, str]:
+    """Write a value with its unit, and its interval. Either may be "undefined".
+
+    >>> value_and_interval(2, 1, 3, "s"), value_and_interval(2, 1, math.nan, "s")
+    (('2.00 s', '1.00 to 3.00'), ('2 s', 'undefined'))
+    """
+    value_text, low_text, high_text = rounded_together(value, low, high)
+    quantity = f"{value_text} {unit}".strip()
+    interval = f"{low_text} to {high_text}"
+    if math.isnan(value):
+        quantity = UNDEFINED
+    if math.isnan(low) or math.isnan(high):
+        interval = UNDEFINED
+    return quantity, interval

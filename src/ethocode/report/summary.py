@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from ethocode.compute import blocks
-from ethocode.core import rounded_together
+from ethocode.core import UNDEFINED, value_and_interval
 
 _FIRST_COLUMNS = ["source", "measure", "value", "low", "high", "p_value", "unit"]
 # The columns that tell apart the rows of one source and measure.
@@ -28,7 +28,10 @@ _OWN_COLUMNS = {
     *_FURTHER_COLUMNS,
     *("method", "animal", "recording", "time", "trials", "units", "animals", "paired"),
     "recordings",
+    "interval",
 }
+# The method of the values that a model predicts for given parameters.
+_MODEL_PREDICTION = "simulation"
 _SOURCES_AT_ONCE = 500
 _STARTS_A_FORMULA = re.compile(r"[=+\-@\t\r]")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+\.?\d*")
@@ -51,7 +54,12 @@ def summary_table(tree: xr.DataTree) -> pd.DataFrame:
     frames = [_rows(node.to_dataset(inherit=False), node.name) for node in measures]
     table = pd.concat(frames, ignore_index=True)
     others = [name for name in table if name not in _FIRST_COLUMNS]
-    return table.reindex(columns=_FIRST_COLUMNS + others)
+    table = table.reindex(columns=_FIRST_COLUMNS + others)
+    # In a spreadsheet, empty cells alone could be read as an interval that was not needed.
+    is_undefined = table["value"].notna() & table[["low", "high"]].isna().any(axis=1)
+    if is_undefined.any():
+        table.loc[is_undefined, "interval"] = UNDEFINED
+    return table
 
 
 def time_course_table(tree: xr.DataTree) -> pd.DataFrame | None:
@@ -137,13 +145,13 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     """Round summary rows for people, and drop the columns that these rows do not use."""
     values = []
     intervals = []
-    for row in table[["value", "low", "high", "unit"]].itertuples():
-        value, low, high = rounded_together(row.value, row.low, row.high)
-        values.append(f"{value} {row.unit}".strip())
-        if math.isnan(row.low) or math.isnan(row.high):
-            intervals.append("undefined")
-        else:
-            intervals.append("exact" if low == high else f"{low} to {high}")
+    for row in table.reindex(columns=["value", "low", "high", "unit", "method"]).itertuples():
+        value, interval = value_and_interval(row.value, row.low, row.high, row.unit)
+        # Data that happen to agree also give an interval without width, but no exact value.
+        if row.method == _MODEL_PREDICTION and row.low == row.high:
+            interval = "exact"
+        values.append(value)
+        intervals.append(interval)
     shown = {
         "source": _qualified_sources(table),
         "measure": table["measure"].str.replace("_", " "),

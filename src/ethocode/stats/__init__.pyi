@@ -12,6 +12,7 @@ from .folds import assign_folds as assign_folds
 from .folds import contiguous_folds as contiguous_folds
 from .folds import interleaved_folds as interleaved_folds
 from .groups import mean_estimate as mean_estimate
+from .groups import within_bounds as within_bounds
 from .intervals import bootstrap_interval as bootstrap_interval
 from .intervals import normal_quantile as normal_quantile
 from .intervals import require_level as require_level

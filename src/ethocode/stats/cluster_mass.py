@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from ethocode.stats.corrections import max_statistic_p
-from ethocode.stats.p_values import TIE
+from ethocode.stats.p_values import TIE, largest_size
 
 # The one-sided 5% point of a normal distribution. Any fixed threshold keeps the test exact.
 _THRESHOLD = 1.645
@@ -33,7 +33,9 @@ def cluster_p(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
     """
     # Scaling by data and draws together treats them alike, which keeps the test exact.
     values = np.concatenate([observed[None], np.moveaxis(null, -1, 0)])
-    scores = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), TIE)
+    deviations = values.std(axis=0)
+    varies = deviations > TIE * largest_size(values)
+    scores = (values - values.mean(axis=0)) / np.where(varies, deviations, np.inf)
     masses = _cluster_masses(scores)
     draws = null.shape[-1]
     largest_by_draw = masses[1:].reshape(draws, -1).max(axis=1)

@@ -119,7 +119,7 @@ class NullSummary:
         Parameters
         ----------
         observed
-            Each test's statistic.
+            Each test's statistic. It has no physical unit, as bits and correlations have none.
         null
             The draws, (test, draw). A draw is one permutation that all tests share.
 
@@ -132,7 +132,7 @@ class NullSummary:
         draws = null.shape[1]
         rank = min(int(_HIGH_QUANTILE * (draws + 1)), draws) - 1
         return cls(
-            p_value=monte_carlo_p(observed, null),
+            p_value=monte_carlo_p(observed, null, scale=1),
             high=np.partition(null, rank, axis=1)[:, rank].copy(),
             score=scores[:, 0].copy(),
             maxima=scores[:, 1:].max(axis=0),

@@ -117,7 +117,7 @@ def group_difference(
         value=batch.label(difference),
         low=batch.label(difference - margin),
         high=batch.label(difference + margin),
-        p_value=batch.label(monte_carlo_p(observed, null.T)),
+        p_value=batch.label(monte_carlo_p(observed, null.T, scale=1)),
         p_corrected=p_corrected,
         method="paired t, signs flipped" if paired else "Welch, permuted",
         notes=_power_notes(least_p),

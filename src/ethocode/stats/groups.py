@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
-from ethocode.core import Batch, Estimate
+from ethocode.core import Batch, Estimate, Values, bounds_of
 from ethocode.stats.intervals import student_quantile
 
 
@@ -20,7 +21,7 @@ def mean_estimate(estimates: Estimate | xr.Dataset) -> Estimate:
     -------
     Estimate
         The mean. Its interval is Student's, but never narrower than the estimates' own intervals
-        allow, because a few noisy values can agree by chance.
+        allow, because a few noisy values can agree by chance. It ends at the estimates' `bounds`.
     """
     batch = Batch.of(estimates.value, [estimates.value.dims[0]])
     values = _as_rows(estimates.value)
@@ -30,14 +31,38 @@ def mean_estimate(estimates: Estimate | xr.Dataset) -> Estimate:
     from_scatter = student_quantile(estimates.level, count - 1) * values.sem().to_numpy()
     from_own_intervals = np.sqrt((own_margins**2).mean().to_numpy() / count)
     margin = np.fmax(from_scatter, from_own_intervals)
+    bounds = bounds_of(estimates)
+    low, high = within_bounds(mean, mean - margin, mean + margin, bounds)
     return Estimate(
         value=batch.label(mean),
-        low=batch.label(mean - margin),
-        high=batch.label(mean + margin),
+        low=batch.label(low),
+        high=batch.label(high),
         unit=estimates.unit,
         method="mean",
         level=estimates.level,
+        bounds=bounds,
     )
+
+
+def within_bounds(
+    value: ArrayLike, low: ArrayLike, high: ArrayLike, bounds: tuple[ArrayLike, ArrayLike]
+) -> tuple[Values, Values]:
+    """Cut an interval to the values that its quantity can take, which loses no coverage.
+
+    Parameters
+    ----------
+    value, low, high
+        An estimate and its interval, or a batch of them.
+    bounds
+        The least and the most that the quantity can be.
+
+    Returns
+    -------
+    low, high : float or array
+        The new ends. They still hold a value that the removal of its bias has taken past a bound.
+    """
+    least, most = bounds
+    return np.maximum(low, np.minimum(least, value)), np.minimum(high, np.maximum(most, value))
 
 
 def _as_rows(array: xr.DataArray) -> pd.DataFrame:

@@ -84,6 +84,7 @@ def proportion(
         high=_float_if_single(high),
         method=method,
         level=level,
+        bounds=(0, 1),
     )
 
 

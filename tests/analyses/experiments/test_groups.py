@@ -157,3 +157,21 @@ def test_two_units_an_animal_do_not_blow_up_the_interval_over_animals():
     # Each animal's mean has the standard error 0.1, and together they have 6 degrees of freedom.
     expected = scipy.stats.t.ppf(0.975, 6) * 0.1 / np.sqrt(6)
     assert (means.high - means.value).item() == pytest.approx(expected)
+
+
+def test_bounds_cut_the_intervals_of_two_animals_and_leave_their_tests():
+    sources = pd.DataFrame({"animal": list("aabb"), "by": list("ABAB"), "member": list("wxyz")})
+    sources.index = list("wxyz")
+    values = xr.DataArray([0.9, 0.3, 0.6, 0.5], {"source": list("wxyz")})
+    free, bounded = (
+        summarise(
+            Estimate(value=values, low=values, high=values, **bounds).to_dataset(),
+            sources,
+            seed=0,
+            above=0.25,
+        )
+        for bounds in ({}, {"bounds": (0, 1)})
+    )
+    assert_allclose([bounded.means.low, bounded.means.high], [[0, 0], [1, 1]])
+    assert (bounded.differences.low.item(), bounded.differences.high.item()) == (-1, 1)
+    assert_allclose(bounded.means.p_value, free.means.p_value)

@@ -30,3 +30,17 @@ def test_the_measure_keeps_its_interval_and_its_notes():
     test = against_shuffles(lambda series: dfa(series, level=0.8).exponent, x, 19)
     assert (test.value, test.low, test.high, test.level) == (own.value, own.low, own.high, 0.8)
     assert test.notes == own.notes != ()
+
+
+@pytest.mark.parametrize("unit", [1e-15, 1e-6, 1e6])
+def test_the_unit_of_the_series_does_not_matter(unit):
+    assert against_shuffles(lag_product, unit * linear_noise(500, [0.6]), 99).p_value == 0.02
+
+
+def test_a_measure_that_ignores_order_is_not_decided_by_rounding():
+    def mean(x):
+        value = x.cumsum()[-1] / len(x)
+        return Estimate(value=value, low=value - x.std(), high=value + x.std())
+
+    ordered = np.sort(linear_noise(5000))
+    assert against_shuffles(mean, ordered - ordered.mean(), 39).p_value == 1

@@ -14,9 +14,9 @@ import xarray as xr
 
 from ethocode.analyses.tree import measure
 from ethocode.compute import parallel_map
-from ethocode.core import Estimate, notes_to_attrs
+from ethocode.core import Estimate, bounds_of, notes_to_attrs
 from ethocode.io.tables.cells import natural_order
-from ethocode.stats import group_difference, holm, mean_estimate, student_quantile
+from ethocode.stats import group_difference, holm, mean_estimate, student_quantile, within_bounds
 
 # One animal says nothing about the spread between animals.
 _LEAST_REPLICATES = 2
@@ -123,7 +123,9 @@ def summarise(
     """
     other_dims = [dim for dim in estimates.value.dims if dim != "source"]
     has_value = estimates.value.notnull().any(other_dims).values
-    estimates = estimates[_ENDS].reset_coords(drop=True)
+    # The steps below read standard errors from intervals, so those are cut only at the end.
+    bounds = bounds_of(estimates)
+    estimates = estimates[_ENDS].reset_coords(drop=True).assign_attrs(least=-np.inf, most=np.inf)
     if not has_value.all():
         estimates = estimates.isel(source=has_value)
     rows = sources.loc[estimates.source.values]
@@ -144,7 +146,12 @@ def summarise(
         means = _tested_above(means, means[f"{replicate}s"], above)
     pairs = list(combinations(by_level, 2)) if compare is None else [compare]
     differences, untested = _differences(by_level, pairs, seed)
-    return Groups(replicate, of_animals, means, differences, untested)
+    if of_animals is not None:
+        of_animals = _bounded(of_animals, bounds)
+    if differences is not None:
+        span = bounds[1] - bounds[0]
+        differences = _bounded(differences, (-span, span))
+    return Groups(replicate, of_animals, _bounded(means, bounds), differences, untested)
 
 
 def correct_together(differences: Collection[xr.Dataset]) -> None:
@@ -161,6 +168,13 @@ def correct_together(differences: Collection[xr.Dataset]) -> None:
             stop = start + node.sizes["source"]
             node[name] = "source", corrected[start:stop]
             start = stop
+
+
+def _bounded(node: xr.Dataset, bounds: tuple[float, float]) -> xr.Dataset:
+    """Keep a node's intervals within the values that its quantity can take."""
+    low, high = within_bounds(node.value, node.low, node.high, bounds)
+    least, most = bounds
+    return node.assign(low=low, high=high).assign_attrs(least=least, most=most)
 
 
 def _mean_of_each_animal(estimates: xr.Dataset, rows: pd.DataFrame, member: str) -> xr.Dataset:

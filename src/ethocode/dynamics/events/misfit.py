@@ -44,7 +44,7 @@ def largest_misfit(observed: np.ndarray, null: np.ndarray, fitted: int) -> Misfi
         scores[_SIMULATIONS, :fitted] = 0
     # Taking the largest in every row corrects for looking at all the features.
     largest = np.abs(scores).max(axis=1)
-    p_value = monte_carlo_p(largest[_DATA], largest[_SIMULATIONS])
+    p_value = monte_carlo_p(largest[_DATA], largest[_SIMULATIONS], scale=1)
     return Misfit(scores[_DATA], float(p_value))
 
 

@@ -42,6 +42,7 @@ class Rival(Result):
     """
 
     plotted = "misfit"
+    tested = "goodness_of_fit"
 
     process: ProcessName | Literal["renewal"]
     p_value: float

@@ -137,7 +137,7 @@ def nonlinearity(
         value=value,
         low=value - margin,
         high=value + margin,
-        p_value=float(monte_carlo_p(gain, null_gains)),
+        p_value=float(monte_carlo_p(gain, null_gains, scale=1)),
         method=f"S-map gain over {kind} surrogates",
         notes=task.notes + _warnings(series, task, surrogates),
         level=level,

@@ -11,6 +11,7 @@ from ethocode.core import LEAST_DRAWS, MOST_DRAWS, Estimate, require_whole
 from ethocode.dynamics.nulls.surrogates import draw_surrogate
 from ethocode.dynamics.series import as_series
 from ethocode.stats import Seed, seeds, two_sided_p
+from ethocode.stats.p_values import largest_size
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -69,15 +70,18 @@ def against_shuffles(
         return measure(draw_surrogate(series, "shuffle", seed)).value
 
     null = parallel_map(measure_shuffle, seeds(rng, shuffles), label="Shuffles")
+    # A measure that ignores order may be 0 but for rounding. Its interval then shows its size.
+    scale = float(largest_size(np.array([observed.low, observed.high, *null])))
     return Shuffled(
         value=observed.value,
         low=observed.low,
         high=observed.high,
-        p_value=two_sided_p(observed.value, null),
+        p_value=two_sided_p(observed.value, null, scale=scale),
         p_corrected=observed.p_corrected,
         unit=observed.unit,
         method=observed.method,
         notes=observed.notes,
         level=observed.level,
+        bounds=observed.bounds,
         shuffled=float(np.mean(null)),
     )

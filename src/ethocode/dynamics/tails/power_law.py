@@ -40,6 +40,8 @@ class PowerLaw(Result):
         Whether the law is one of whole numbers.
     """
 
+    tested = "goodness_of_fit"
+
     alpha: Estimate
     xmin: float
     tail: int
@@ -179,4 +181,5 @@ def _exponent(
         method="maximum likelihood",
         notes=notes,
         level=level,
+        bounds=(1, np.inf),
     )

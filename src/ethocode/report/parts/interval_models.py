@@ -6,7 +6,7 @@ import pandas as pd
 import xarray as xr
 
 from ethocode.analyses.tree import in_words, node_at
-from ethocode.core import SIGNIFICANT, rounded_together
+from ethocode.core import SIGNIFICANT, value_and_interval
 
 
 class _Row(NamedTuple):
@@ -47,8 +47,8 @@ def _parameters_in_words(process: xr.Dataset) -> str:
     texts = []
     for name in process.value.dropna("parameter").parameter.values:
         fit = process.sel(parameter=name)
-        value, low, high = rounded_together(fit.value.item(), fit.low.item(), fit.high.item())
-        texts.append(f"{name.replace('_', ' ')} {value} ({low} to {high})")
+        value, interval = value_and_interval(fit.value.item(), fit.low.item(), fit.high.item())
+        texts.append(f"{name.replace('_', ' ')} {value} ({interval})")
     return "; ".join(texts)
 
 
