@@ -5,6 +5,9 @@ from .corrections import NullSummary as NullSummary
 from .corrections import benjamini_hochberg as benjamini_hochberg
 from .corrections import holm as holm
 from .corrections import max_statistic_p as max_statistic_p
+from .design import Design as Design
+from .design import Null as Null
+from .design import design_of as design_of
 from .differences import Difference as Difference
 from .differences import animals_needed as animals_needed
 from .differences import group_difference as group_difference
@@ -24,12 +27,16 @@ from .jackknifing import jackknife_blocks as jackknife_blocks
 from .jackknifing import jackknife_margin as jackknife_margin
 from .jackknifing import jackknife_variance as jackknife_variance
 from .jackknifing import positive_estimate as positive_estimate
+from .label_order import Order as Order
 from .labels import Labels as Labels
 from .labels import trials_first as trials_first
 from .p_values import monte_carlo_p as monte_carlo_p
 from .p_values import two_sided_p as two_sided_p
 from .proportions import proportion as proportion
 from .proportions import wilson_interval as wilson_interval
+from .runs import DriftProbes as DriftProbes
+from .runs import drift_probes as drift_probes
+from .runs import run_orders as run_orders
 from .seeding import Seed as Seed
 from .seeding import seeds as seeds
 from .shared import Estimate as Estimate

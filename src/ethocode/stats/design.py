@@ -1,0 +1,212 @@
+"""Choose the null of a test from the order of the labels and the drift of the responses.
+
+Shuffling trials is exact if the labels were randomised, or if the responses are steady. When both
+change slowly they look related, whatever the neurons code (Harris 2020).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from ethocode.compute import blocks
+from ethocode.core import Note, NoteKind
+from ethocode.stats.drift import DriftEvidence, drift_evidence
+from ethocode.stats.label_order import Order, count_runs, order_of
+from ethocode.stats.runs import run_orders
+from ethocode.stats.shuffles import trial_orders
+
+# How readily drift is believed; benchmarks/accuracy_drift.py measures what follows from each.
+# Among runs, drift that is not there costs a little power, and drift that is missed costs false
+# alarms. Among blocks, drift that is not there costs the whole result.
+_LEVEL_AMONG_RUNS = 0.2
+_LEVEL_AMONG_BLOCKS = 0.01
+# Hundreds of units show even slight drift. This much widens a single unit's null by at most a
+# tenth, which takes false alarms from 5% to 7% if the labels are as slow as the slowest drift.
+_HARMLESS_EXCESS = 0.2
+
+
+class Null(StrEnum):
+    """What a test compares the true labels with.
+
+    Attributes
+    ----------
+    TRIALS
+        Labels shuffled among the trials.
+    RUNS
+        Relabellings that keep the runs, from `run_orders`.
+    NONE
+        Nothing: drift cannot be told from the stimulus.
+    """
+
+    TRIALS = "trials"
+    RUNS = "runs"
+    NONE = "none"
+
+
+@dataclass(frozen=True)
+class Design:
+    """What the order of the trials allows.
+
+    Attributes
+    ----------
+    order
+        How the labels follow each other.
+    drifts
+        Whether the responses drift. With randomised labels that does not matter, and is not asked.
+    runs
+        The number of runs of equal labels.
+    """
+
+    order: Order = Order.RANDOMISED
+    drifts: bool = False
+    runs: int = 0
+
+    @property
+    def null(self) -> Null:
+        """The null that a test of these data needs."""
+        if self.order is Order.RANDOMISED or not self.drifts:
+            return Null.TRIALS
+        if self.order is Order.RUNS:
+            return Null.RUNS
+        return Null.NONE
+
+    def shuffles(
+        self, codes: np.ndarray, seed: np.random.SeedSequence, count: int, *, most: int
+    ) -> Iterator[np.ndarray]:
+        """Draw the relabellings of a test, for trials that have been sorted by label.
+
+        Parameters
+        ----------
+        codes
+            Each trial's label, in recorded order.
+        seed
+            The stream to draw from. The same seed gives the same draws, whatever `most`.
+        count, most
+            How many to draw, and the most in one block.
+
+        Yields
+        ------
+        np.ndarray
+            (draw, trial): positions after a stable sort by label. A row lists the trials that take
+            the first label, then those that take the second, and so on.
+        """
+        if self.null is Null.TRIALS:
+            yield from trial_orders(seed, len(codes), count, most=most)
+            return
+        generator = np.random.default_rng(seed)
+        position = np.argsort(np.argsort(codes, kind="stable"))
+        for block in blocks(count, most):
+            donors = run_orders(codes, block.stop - block.start, generator)
+            # Each trial takes the place of the one whose label it gets.
+            orders = np.empty_like(donors)
+            np.put_along_axis(orders, position[donors], position[None], axis=1)
+            yield orders
+
+    def notes(self, *, tested: bool = True) -> tuple[Note, ...]:
+        """Say what was chosen, unless the labels were randomised.
+
+        Parameters
+        ----------
+        tested
+            Whether the result has a test. Steady data without one need no note.
+
+        Returns
+        -------
+        tuple of Note
+            One note, or none.
+        """
+        if self.null is Null.NONE:
+            return (_CONFOUNDED,)
+        if self.null is Null.RUNS:
+            return (_RUNS_KEPT,)
+        if self.order is Order.RANDOMISED or not tested:
+            return ()
+        if self.order is Order.RUNS:
+            return (_STEADY_RUNS,)
+        return (_STEADY_BLOCKS,)
+
+
+_CONFOUNDED = Note(
+    "Nothing can be concluded: each stimulus has its own part of the session, and the responses "
+    "drift, so drift cannot be told from the stimulus. If the trials were interleaved and the rows "
+    "sorted afterwards, say so with `interleaved`.",
+    NoteKind.UNDEFINED,
+)
+_RUNS_KEPT = Note(
+    "The labels come in runs and the responses drift. So tests move whole runs, not single trials, "
+    "and values and intervals allow for the drift.",
+    NoteKind.ASSUMED,
+)
+_STEADY_RUNS = Note(
+    "The labels come in runs, but the responses show no drift, so the test shuffles single trials.",
+    NoteKind.ASSUMED,
+)
+_STEADY_BLOCKS = Note(
+    "Each stimulus has its own part of the trials. The responses show no drift within those parts, "
+    "so the test shuffles single trials; any other change between them counts as the stimulus.",
+    NoteKind.ASSUMED,
+)
+
+
+def design_of(
+    codes: np.ndarray,
+    responses: np.ndarray,
+    *,
+    strata: np.ndarray | None = None,
+    interleaved: bool = False,
+    joint: bool = False,
+) -> Design:
+    """Find out what the order of the trials allows.
+
+    Parameters
+    ----------
+    codes
+        Each trial's label as a whole number, in recorded order; -1 leaves the trial out.
+    responses
+        Numbers, (trial, ...), with NaN where there is none. All other axes give evidence of drift.
+    strata
+        Each trial's level of a condition, as a whole number, if labels move only within levels.
+    interleaved
+        Whether the labels are known to have been randomised, whatever the order of the rows.
+    joint
+        Whether the analysis adds up evidence over units, as a decoder does. Then even slight drift
+        matters.
+
+    Returns
+    -------
+    Design
+        The same for the same data: nothing here is random.
+
+    References
+    ----------
+    Harris (2020). Nonsense correlations in neuroscience. bioRxiv.
+
+    Examples
+    --------
+    >>> design_of(np.arange(120) // 10 % 2, np.arange(120.0)).null
+    <Null.RUNS: 'runs'>
+    """
+    if strata is None:
+        strata = np.zeros(len(codes), int)
+    is_used = (codes >= 0) & (strata >= 0)
+    if interleaved or not is_used.any():
+        return Design()
+    runs = count_runs(codes[is_used])
+    order = order_of(codes[is_used], strata[is_used])
+    if order is Order.RANDOMISED:
+        return Design(order, runs=runs)
+    groups = np.where(is_used, strata * (codes.max() + 1) + codes, -1)
+    evidence = drift_evidence(responses.reshape(len(codes), -1), groups)
+    return Design(order, _is_drift(evidence, order, joint=joint), runs)
+
+
+def _is_drift(evidence: DriftEvidence, order: Order, *, joint: bool) -> bool:
+    """Tell whether the evidence of drift is enough to give up shuffling single trials."""
+    if evidence.single_p <= _LEVEL_AMONG_BLOCKS:
+        return True
+    if order is Order.BLOCKS:
+        return evidence.pooled_p <= _LEVEL_AMONG_BLOCKS
+    matters = joint or evidence.excess > _HARMLESS_EXCESS
+    return matters and evidence.pooled_p <= _LEVEL_AMONG_RUNS
