@@ -9,6 +9,8 @@ REFERENCES = {
     "Nat Neurosci 2:947.",
     "chao": "Chao A, Shen TJ (2003). Nonparametric estimation of Shannon's index of diversity when "
     "there are unseen species in sample. Environ Ecol Stat 10:429.",
+    "chao-wang-jost": "Chao A, Wang YT, Jost L (2013). Entropy and the species accumulation curve: "
+    "a novel entropy estimator via discovery rates of new species. Methods Ecol Evol 4:1091.",
     "chen": "Chen Y, Wiesel A, Eldar YC, Hero AO (2010). Shrinkage algorithms for MMSE covariance "
     "estimation. IEEE Trans Signal Process 58:5016.",
     "clauset": "Clauset A, Shalizi CR, Newman MEJ (2009). Power-law distributions in empirical "

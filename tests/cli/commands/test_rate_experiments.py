@@ -74,14 +74,14 @@ def test_nothing_is_found_in_noise(command):
     assert "is not shown to differ" in text
 
 
-def test_a_difference_in_bias_alone_gets_a_warning(command):
+def test_noise_at_different_firing_rates_does_not_differ(command):
     write_experiment([0, 0, 0, 0])
     for animal in range(6):
         counts = np.load(f"m{animal}.npy")
         counts[:, 2:] *= np.random.default_rng(animal).random(counts[:, 2:].shape) < 0.15
         np.save(f"m{animal}.npy", counts)
     text = said(command(f"rate --sessions sessions.csv {QUICK} --by area"))
-    assert "Bias could make up the difference A minus B" in text
+    assert "is not shown to differ" in text
 
 
 def test_rules_pick_units_and_recordings_and_few_animals_show_nothing(command):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.signal import lfilter
 
 from ethocode import InputError
 from ethocode.core import NoteKind
@@ -37,6 +38,21 @@ def test_the_jackknife_removes_the_bias_of_few_segments():
     unrelated = np.random.default_rng(1).normal(size=(1, 300, 400))
     found = coherence_lower_bound(SIGNAL, unrelated, 1, segment=50)
     assert abs(found.value.mean()) < 0.005
+
+
+@pytest.mark.parametrize("segment", [32, 100])
+def test_the_interval_holds_a_signal_that_is_slower_than_a_segment(segment, assert_calibrated):
+    generator = np.random.default_rng(0)
+    kept = np.exp(-1 / 100)
+    signal = lfilter([np.sqrt(1 - kept**2)], [1, -kept], generator.normal(size=(100, 2500)))
+    responses = signal[:, 500:] + generator.normal(size=(6, 100, 2000))
+    frequency = np.linspace(0, 0.5, 20_001)
+    spectrum = (1 - kept**2) / np.abs(1 - kept * np.exp(2j * np.pi * frequency)) ** 2
+    capacity = np.trapezoid(np.log2(1 + spectrum), frequency)
+    found = coherence_upper_bound(responses, 1, segment=segment)
+    assert_calibrated(found, capacity, width=(0.7, 2.5))
+    assert found.value.mean() < 1.05 * capacity
+    assert found.notes[-1].kind is NoteKind.UNRELIABLE
 
 
 def test_the_assumption_of_a_bound_is_no_warning():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.stats
 
 from ethocode import InputError
 from ethocode.core import NoteKind
@@ -68,12 +69,35 @@ def test_unrepeated_responses_give_the_total_entropy():
     assert context_tree_rate(repeats, 1, unrepeated=fresh).value == pytest.approx(1, abs=0.01)
 
 
-def test_the_bias_of_few_repeats_is_a_warning_and_widens_the_interval():
-    noise = np.random.default_rng(0).integers(0, 2, (8, 5000))
-    found = context_tree_rate(noise, 1)
-    assert found.value > 0.1
-    assert found.low < found.value / 2
+@pytest.mark.parametrize("neuron", [DrivenNeuron(-3, 0.7), DrivenNeuron(-1, 2, refractory=True)])
+def test_twenty_repeats_leave_no_bias(neuron, assert_calibrated):
+    spikes = np.stack([neuron.sample(20, 1000, rng=seed)[1] for seed in range(50)], axis=1)
+    found = context_tree_rate(spikes, 1)
+    error = found.value.values - neuron.information_rate()
+    assert abs(error.mean()) < 3.3 * scipy.stats.sem(error)
+    assert_calibrated(found, neuron.information_rate(), width=(0.8, 2))
+
+
+def test_a_bin_is_credited_only_with_what_its_context_does_not_tell():
+    source = MarkovSource([0.05, 0.9])
+    found = context_tree_rate(np.tile(source.sample(20_000), (8, 1)), 1, depth=3)
+    assert found.low < source.entropy_rate() < found.high < 0.5
+
+
+def test_a_very_active_unit_has_a_rate_and_a_warning():
+    generator = np.random.default_rng(0)
+    means = generator.choice([2, 12, 30, 60], 3000)
+    found = context_tree_rate(generator.poisson(means, (8, 3000)), 1, depth=1)
+    assert found.low < 1.9 < found.high  # four levels, which are seldom confused
     assert [note.kind for note in found.notes] == [NoteKind.TOO_FEW]
+
+
+def test_an_entropy_rate_stays_within_its_range_and_silence_is_not_exact():
+    assert entropy_rate(np.random.default_rng(0).integers(0, 2, 200)).high == pytest.approx(1)
+    silent = entropy_rate(np.zeros(1000, int))
+    assert silent.low == silent.value == 0
+    # A source with this chance of a spike is silent throughout in 2.5% of experiments.
+    assert silent.high == pytest.approx(MarkovSource([0.00368]).entropy_rate(), rel=0.01)
 
 
 def test_too_many_symbols_are_refused():

@@ -17,7 +17,7 @@ from ethocode.information.simulate import DrivenNeuron, MarkovSource
 
 
 def half_width(estimate):
-    return (estimate.high - estimate.low) / 2
+    return estimate.high - estimate.value
 
 
 @pytest.mark.parametrize("neuron", [DrivenNeuron(), DrivenNeuron(-1, 2, refractory=True)])
@@ -47,10 +47,24 @@ def test_every_interval_covers(assert_calibrated):
     assert_calibrated(found.noise_entropy, total_entropy - information)
 
 
-def test_unrepeated_responses_give_the_total_entropy():
+@pytest.mark.parametrize("repeats", [10, 30])
+def test_noise_reads_zero_with_few_repeats(repeats):
+    noise = np.random.default_rng(0).random((repeats, 40, 1000)) < 0.2
+    found = direct_rate(noise, 0.01, max_length=3).information
+    assert abs(found.value.mean()) < 3.3 * scipy.stats.sem(found.value) < 0.4
+
+
+def test_words_stop_where_many_occur_once_in_the_whole_recording():
+    # Nearly all words are silent, so that few are singletons at their time.
+    sparse = np.random.default_rng(0).random((10, 1000)) < 0.006
+    assert direct_rate(sparse, 1).longest < 10
+
+
+@pytest.mark.parametrize("method", ["pooled", "pt"])
+def test_unrepeated_responses_give_the_total_entropy(method):
     repeats = np.tile(np.arange(200) % 2, (10, 1))
     fresh = MarkovSource([0.5]).sample(50_000)
-    found = direct_rate(repeats, 1, unrepeated=fresh, max_length=4, method="pt")
+    found = direct_rate(repeats, 1, unrepeated=fresh, max_length=4, method=method)
     assert found.information.value == pytest.approx(1, abs=0.01)
 
 
@@ -82,7 +96,7 @@ def test_the_interval_allows_for_the_bias_of_few_repeats():
     assert found.information.value > 0.03
     assert half_width(found.information) == pytest.approx(found.information.value, rel=0.25)
     assert_allclose(half_width(found.noise_entropy), half_width(found.information), rtol=0.05)
-    assert found.per_spike.low < 0 < found.per_spike.high
+    assert found.per_spike.low < found.per_spike.value / 4
 
 
 def test_few_repeats_stop_the_words_and_name_their_unit():

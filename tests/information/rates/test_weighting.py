@@ -42,4 +42,13 @@ def weighted(sequence, times, lag, depth):
 def test_weighting_equals_its_recursion(depth):
     records = MarkovSource([0.2, 0.3, 0.6, 0.4]).sample(150)
     _, expected = weighted(records[0], list(range(150)), 1, depth)
-    assert tree_entropy(records, 2, depth, tree_per_time=False).value == pytest.approx(expected)
+    assert tree_entropy(records, 2, depth).value == pytest.approx(expected)
+
+
+def test_the_pruned_tree_has_the_contexts_of_the_source():
+    # After a spike nothing earlier matters; after a silence, the bin before it does.
+    (sequence,) = MarkovSource([0.1, 0.5, 0.8, 0.5]).sample(5000)
+    tree = tree_entropy(sequence[None], 2, depth=5)
+    leaves = tree.leaf_of_node[tree.deepest_node[0, 5:]]
+    contexts = np.where(sequence[4:-1], 2, sequence[3:-2])
+    assert len(set(zip(leaves, contexts, strict=True))) == len(set(leaves)) == 3

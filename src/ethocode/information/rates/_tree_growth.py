@@ -14,13 +14,12 @@ from ethocode.compute import kernel
 
 
 @kernel()
-def root_counts(padded: np.ndarray, node: np.ndarray, roots: int, symbols: int) -> np.ndarray:
-    """Return how often each symbol occurs at each root, (root, symbol)."""
-    depth = padded.shape[1] - node.shape[1]
-    counts = np.zeros((roots, symbols), np.int32)
-    for record in range(len(node)):
-        for t in range(node.shape[1]):
-            counts[node[record, t], padded[record, depth + t]] += 1
+def root_counts(records: np.ndarray, symbols: int) -> np.ndarray:
+    """Return how often each symbol occurs, (1, symbol)."""
+    counts = np.zeros((1, symbols), np.int32)
+    for record in range(len(records)):
+        for t in range(records.shape[1]):
+            counts[0, records[record, t]] += 1
     return counts
 
 

@@ -1,12 +1,14 @@
 """Bounds on an information rate from spectra (Borst & Theunissen 1999)."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ethocode.compute import parallel_map
 from ethocode.core import Batch, Estimate, InputError, Note, NoteKind, labelled
-from ethocode.information.rates.repeats import as_repeats
-from ethocode.information.rates.replicates import with_interval
+from ethocode.information.rates.repeats import as_repeats, labelled_rate
+from ethocode.information.rates.replicates import Replicated
 from ethocode.information.rates.spectra import Multitaper
 
 # Power below this share of another is rounding error.
@@ -22,6 +24,18 @@ _NEEDS_GAUSSIAN_NOISE = Note(
     NoteKind.INTERPRETATION,
 )
 _NOISELESS = Note("The response has no noise, so the bound is infinite.", NoteKind.UNDEFINED)
+_UNRESOLVED = Note(
+    "Part of the signal is slower than a segment of the spectra, so the bound may be too low. Its "
+    "interval allows for that.",
+    NoteKind.UNRELIABLE,
+)
+
+
+class _CellBound(NamedTuple):
+    """One cell's value, low and high, and whether slow changes matter more than chance does."""
+
+    ends: np.ndarray
+    is_unresolved: bool = False
 
 
 def coherence_lower_bound(
@@ -78,7 +92,7 @@ def coherence_lower_bound(
     stimulus_coefficients = multitaper.transform(stimulus_records)
     stimulus_power = multitaper.power(stimulus_coefficients)
 
-    def bound(cell: np.ndarray) -> np.ndarray:
+    def bound(cell: np.ndarray) -> _CellBound:
         coefficients = multitaper.transform(cell)
         cross_spectrum = multitaper.pooled(coefficients * stimulus_coefficients.conj())
         # Coherence is |S_sr|^2 / (S_ss S_rr), so 1 / (1 - coherence) is 1 + explained / rest.
@@ -86,8 +100,8 @@ def coherence_lower_bound(
         rest = stimulus_power * multitaper.power(coefficients) - explained
         return _capacity(explained, rest, multitaper.bandwidths, level)
 
-    ends = np.array(parallel_map(bound, list(cells), label="Spectra"))
-    return _labelled_bound(ends, batch, "coherence lower bound", _NEEDS_GAUSSIAN_STIMULUS, level)
+    bounds = parallel_map(bound, list(cells), label="Spectra")
+    return _labelled_bound(bounds, batch, "coherence lower bound", _NEEDS_GAUSSIAN_STIMULUS, level)
 
 
 def coherence_upper_bound(
@@ -138,7 +152,7 @@ def coherence_upper_bound(
     _, repeats, bins = cells.shape
     multitaper = Multitaper.of(bins, bin_width, segment, max_frequency)
 
-    def bound(cell: np.ndarray) -> np.ndarray:
+    def bound(cell: np.ndarray) -> _CellBound:
         coefficients = multitaper.transform(cell)
         mean = coefficients.mean(axis=0, keepdims=True)
         # Of the noise of M repeats, residuals keep (M - 1) / M and their mean keeps 1 / M.
@@ -146,8 +160,8 @@ def coherence_upper_bound(
         signal = multitaper.power(mean) - noise / repeats
         return _capacity(signal, noise, multitaper.bandwidths, level)
 
-    ends = np.array(parallel_map(bound, list(cells), label="Spectra"))
-    return _labelled_bound(ends, batch, "coherence upper bound", _NEEDS_GAUSSIAN_NOISE, level)
+    bounds = parallel_map(bound, list(cells), label="Spectra")
+    return _labelled_bound(bounds, batch, "coherence upper bound", _NEEDS_GAUSSIAN_NOISE, level)
 
 
 def _as_stimulus_records(stimulus: ArrayLike, repeats: int, bins: int) -> np.ndarray:
@@ -163,16 +177,21 @@ def _as_stimulus_records(stimulus: ArrayLike, repeats: int, bins: int) -> np.nda
 
 def _capacity(
     signal: np.ndarray, noise: np.ndarray, bandwidths: np.ndarray, level: float
-) -> np.ndarray:
-    """Integrate log2(1 + signal / noise); return the value and the ends of its interval.
+) -> _CellBound:
+    """Integrate log2(1 + signal / noise), and give it an interval.
 
-    The spectra are (replicate, frequency): of all the data, and then without each block.
+    The spectra are (replicate, frequency), as `Multitaper.pooled` gives them.
     """
-    if _is_noiseless(signal[0], noise[0]):
-        return np.full(3, np.inf)
+    if _is_noiseless(signal[0, :-1], noise[0, :-1]):
+        return _CellBound(np.full(3, np.inf))
     signal_to_noise = np.divide(signal, noise, out=np.zeros_like(noise), where=noise > 0)
-    rates = np.log2(1 + signal_to_noise) @ bandwidths
-    return with_interval(rates, level)
+    bits = np.log2(1 + signal_to_noise)
+    of_bands = bits[:, :-1]
+    # The segments' means show what the lowest band holds at most: the logarithm is concave.
+    of_means = bits[:, -1]
+    unresolved = max(of_means[0] - of_bands[0, 0], 0) * bandwidths[0]
+    rate = Replicated(of_bands @ bandwidths, bias=unresolved)
+    return _CellBound(rate.ends(level), is_unresolved=unresolved > rate.margin(level))
 
 
 def _is_noiseless(signal: np.ndarray, noise: np.ndarray) -> bool:
@@ -183,9 +202,11 @@ def _is_noiseless(signal: np.ndarray, noise: np.ndarray) -> bool:
 
 
 def _labelled_bound(
-    ends: np.ndarray, batch: Batch, method: str, assumption: Note, level: float
+    bounds: list[_CellBound], batch: Batch, method: str, assumption: Note, level: float
 ) -> Estimate:
-    """Make the Estimate from each cell's value and interval, (cell, 3)."""
+    """Gather the cells' bounds under their labels."""
+    ends = np.array([bound.ends for bound in bounds])
     is_infinite = np.isinf(ends).all(axis=1)
-    notes = (assumption, *batch.notes({_NOISELESS: is_infinite}))
-    return batch.estimate(ends, unit="bits/s", method=method, notes=notes, level=level)
+    is_unresolved = np.array([bound.is_unresolved for bound in bounds])
+    notes = (assumption, *batch.notes({_NOISELESS: is_infinite, _UNRESOLVED: is_unresolved}))
+    return labelled_rate(ends, batch, method, notes, level)

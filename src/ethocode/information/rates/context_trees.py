@@ -8,14 +8,23 @@ from numpy.typing import ArrayLike
 from ethocode.compute import parallel_map
 from ethocode.core import Estimate, InputError, Note, NoteKind, require_whole
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
+from ethocode.information.rates.coincidences import draw_rotations, time_information, total_entropy
 from ethocode.information.rates.repeats import (
     LEAST_REPEATS,
     as_repeats,
     cell_counts,
+    labelled_rate,
     unrepeated_cells,
 )
+from ethocode.information.rates.replicates import (
+    Replicated,
+    non_negative_ends,
+    replicated_mean,
+    unseen_entropy,
+)
 from ethocode.information.rates.weighting import TreeEntropy, tree_entropy
-from ethocode.stats import JACKKNIFE_BLOCKS, jackknife_blocks, student_margin
+from ethocode.information.samples.sample import rank_words
+from ethocode.stats import JACKKNIFE_BLOCKS, Seed, jackknife_variance, student_margin
 
 # Limits on memory: every node counts every symbol, and a table recodes all numbers to the largest.
 _MOST_SYMBOLS = 32
@@ -31,40 +40,18 @@ _TOO_SHALLOW = Note(
     NoteKind.TOO_FEW,
 )
 _FEW_REPEATS = Note(
-    "Too few repeats: halving them changes the estimate, so some bias remains and the interval "
-    "may miss the truth.",
+    "Too few repeats: many contexts are seen only once at their time, so some bias may "
+    "remain. The interval allows for it.",
     NoteKind.TOO_FEW,
 )
 
 
 class _CellRate(NamedTuple):
-    """One cell's rate, in nats a bin.
+    """One cell's value, low and high in nats a bin, and what to doubt about them."""
 
-    Attributes
-    ----------
-    margin
-        Half the width of the interval, from sampling alone.
-    deepest_gain
-        How much the deepest level lowers the total entropy.
-    remaining_bias
-        How much halving the repeats changes the noise entropy.
-    """
-
-    value: float
-    margin: float
-    deepest_gain: float
-    remaining_bias: float = 0.0
-
-    @property
-    def ends(self) -> tuple[float, float, float]:
-        """The value, and the ends of an interval that allows for the bias."""
-        reach = self.margin + self.remaining_bias
-        return self.value, self.value - reach, self.value + reach
-
-    @property
-    def is_too_shallow(self) -> bool:
-        """Whether deeper contexts might move the rate beyond its interval."""
-        return self.deepest_gain > _NOTABLE_GAIN * self.margin
+    ends: np.ndarray
+    is_too_shallow: bool
+    is_undersampled: bool = False
 
 
 def entropy_rate(
@@ -115,11 +102,9 @@ def entropy_rate(
         return _cell_entropy_rate(cell_counts(cell), depth, level)
 
     rates = parallel_map(estimate, list(cells), label="Context trees")
-    nats = np.maximum([rate.ends for rate in rates], 0)
+    nats = np.array([rate.ends for rate in rates])
     notes = batch.notes({_TOO_SHALLOW: np.array([rate.is_too_shallow for rate in rates])})
-    return batch.estimate(
-        nats * BITS_PER_NAT / bin_width, unit=unit, method="context tree", notes=notes, level=level
-    )
+    return labelled_rate(nats * BITS_PER_NAT / bin_width, batch, "context tree", notes, level, unit)
 
 
 def context_tree_rate(
@@ -129,12 +114,13 @@ def context_tree_rate(
     unrepeated: ArrayLike | None = None,
     depth: int = 10,
     level: float = 0.95,
+    rng: Seed = 0,
 ) -> Estimate:
     """Estimate the information rate from repeats of one long stimulus.
 
-    The total entropy is that of `entropy_rate`. The noise entropy is the mean over times of a tree
-    grown from the repeats at that time. The interval is widened by the change that halving the
-    repeats makes.
+    It is the information that a bin carries about its time in the stimulus, given its context.
+    The contexts are the leaves of one tree, which is grown from all times and pruned by its
+    evidence. The removal of the bias and the interval are those of `direct_rate`.
 
     Parameters
     ----------
@@ -148,6 +134,8 @@ def context_tree_rate(
         The longest context, in bins. It must reach as far as the memory does.
     level
         The share of experiments in which the interval should hold the truth.
+    rng
+        The seed of the rotations.
 
     Returns
     -------
@@ -168,54 +156,85 @@ def context_tree_rate(
     require_whole("depth", depth, 0, _MOST_DEPTH)
     cells, batch = as_repeats(responses, bin_width, LEAST_REPEATS)
     fresh_cells = unrepeated_cells(unrepeated, cells, bin_width)
+    rotations = draw_rotations(rng, repeats=cells.shape[1])
 
     def estimate(cell: int) -> _CellRate:
         repeats = cell_counts(cells[cell])
         fresh = None if fresh_cells is None else cell_counts(fresh_cells[cell])
-        return _cell_information_rate(repeats, fresh, depth, level)
+        return _cell_information_rate(repeats, fresh, rotations, depth, level)
 
     rates = parallel_map(estimate, range(len(cells)), label="Context trees")
     bits = np.array([rate.ends for rate in rates]) * BITS_PER_NAT / bin_width
     is_too_shallow = np.array([rate.is_too_shallow for rate in rates])
-    is_biased = np.array([rate.remaining_bias > rate.margin for rate in rates])
-    notes = batch.notes({_TOO_SHALLOW: is_too_shallow, _FEW_REPEATS: is_biased})
-    return batch.estimate(bits, unit="bits/s", method="context tree", notes=notes, level=level)
+    is_undersampled = np.array([rate.is_undersampled for rate in rates])
+    notes = batch.notes({_TOO_SHALLOW: is_too_shallow, _FEW_REPEATS: is_undersampled})
+    return labelled_rate(bits, batch, "context tree", notes, level)
 
 
 def _cell_entropy_rate(counts: np.ndarray, depth: int, level: float) -> _CellRate:
     """Return the entropy rate of one cell's (record, time)."""
-    seen = _symbols_seen([counts])
-    entropy = tree_entropy(_recoded(counts, seen), len(seen), depth, tree_per_time=False)
+    entropy = _tree_of(counts, depth)
     # The posterior does not know how slowly the contexts mix; the blocks show that.
-    variance = max(entropy.variance, _variance_of_mean(entropy.surprise_by_time))
-    return _CellRate(entropy.value, _margin(variance, level), entropy.deepest_gain)
+    between_blocks = jackknife_variance(replicated_mean(entropy.surprise_by_time)[1:])
+    margin = student_margin(max(entropy.variance, between_blocks), JACKKNIFE_BLOCKS - 1, level)
+    ends = non_negative_ends(entropy.value, max(margin, unseen_entropy(counts.size, level)))
+    possible_symbols = max(int(counts.max()) + 1, 2)
+    ends = np.clip(ends, 0, np.log(possible_symbols))
+    return _CellRate(ends, entropy.deepest_gain > _NOTABLE_GAIN * margin)
 
 
 def _cell_information_rate(
-    repeats: np.ndarray, unrepeated: np.ndarray | None, depth: int, level: float
+    repeats: np.ndarray,
+    unrepeated: np.ndarray | None,
+    rotations: np.ndarray,
+    depth: int,
+    level: float,
 ) -> _CellRate:
     """Return the total entropy rate less the noise entropy rate, from one cell's counts."""
-    records = repeats if unrepeated is None else unrepeated
-    seen = _symbols_seen([repeats, records])
-    total = tree_entropy(_recoded(records, seen), len(seen), depth, tree_per_time=False)
-    symbols = _recoded(repeats, seen)
-    noise = tree_entropy(symbols, len(seen), depth, tree_per_time=True)
-    # A bias that falls as 1 / repeats doubles when they are halved, so it equals the change.
-    even = tree_entropy(symbols[0::2], len(seen), depth, tree_per_time=True)
-    odd = tree_entropy(symbols[1::2], len(seen), depth, tree_per_time=True)
-    remaining_bias = abs((even.value + odd.value) / 2 - noise.value)
-
-    variance = noise.variance + _stimulus_variance(total, noise, same_stimulus=unrepeated is None)
+    # Only the contexts lump a very active cell's largest counts together, and not the bin itself.
+    tree = _tree_of(np.minimum(_numbered([repeats]), _MOST_SYMBOLS - 1), depth)
+    # The first bins have no whole context.
+    start = min(depth, repeats.shape[1] // 2)
+    leaves = tree.leaf_of_node[tree.deepest_node[:, start:]]
+    contexts = _numbered([leaves])
+    words = _numbered([leaves, repeats[:, start:]])
+    # The chain rule: I(bin; time | context) = I(context and bin; time) - I(context; time).
+    information = time_information(words, rotations) - time_information(contexts, rotations)
+    if unrepeated is not None:
+        noise = total_entropy(words) - total_entropy(contexts) - information
+        tree = _tree_of(unrepeated, depth)
+        information = _replicated_entropy(tree) - noise
+    margin = information.margin(level)
     return _CellRate(
-        total.value - noise.value, _margin(variance, level), total.deepest_gain, remaining_bias
+        information.ends(level, unseen_entropy(repeats.size, level)),
+        is_too_shallow=tree.deepest_gain > _NOTABLE_GAIN * margin,
+        is_undersampled=abs(information.bias) > margin,
     )
 
 
-def _symbols_seen(arrays: list[np.ndarray]) -> np.ndarray:
+def _tree_of(counts: np.ndarray, depth: int) -> TreeEntropy:
+    """Weigh the contexts of one cell's (record, time)."""
+    seen = _symbols_seen(counts)
+    return tree_entropy(_recoded(counts, seen), len(seen), depth)
+
+
+def _numbered(letters: list[np.ndarray]) -> np.ndarray:
+    """Give the different combinations of letters, each (repeat, time), numbers from 0."""
+    stacked = np.stack(letters, dtype=np.int64).reshape(1, len(letters), -1)
+    return rank_words(stacked).reshape(letters[0].shape)
+
+
+def _replicated_entropy(tree: TreeEntropy) -> Replicated:
+    """Return a tree's entropy, with the differences between blocks that its surprises show."""
+    surprise = replicated_mean(tree.surprise_by_time)
+    return Replicated(tree.value + surprise - surprise[0])
+
+
+def _symbols_seen(counts: np.ndarray) -> np.ndarray:
     """Return the different counts in ascending order, if a tree can hold them."""
-    if max(array.max() for array in arrays) > _LARGEST_SYMBOL:
+    if counts.max() > _LARGEST_SYMBOL:
         raise InputError("The symbols must be whole numbers below a million.")
-    seen = np.flatnonzero(np.bincount(np.concatenate([array.ravel() for array in arrays])))
+    seen = np.flatnonzero(np.bincount(counts.ravel()))
     if len(seen) > _MOST_SYMBOLS:
         raise InputError(
             f"There are {len(seen)} different counts, above the limit of {_MOST_SYMBOLS}; "
@@ -229,21 +248,3 @@ def _recoded(counts: np.ndarray, seen: np.ndarray) -> np.ndarray:
     index = np.zeros(seen[-1] + 1, np.uint8)
     index[seen] = np.arange(len(seen))
     return index[counts]
-
-
-def _stimulus_variance(total: TreeEntropy, noise: TreeEntropy, *, same_stimulus: bool) -> float:
-    """Return the variance of total less noise entropy that comes from the choice of stimulus."""
-    if same_stimulus:  # the two errors go together, and partly cancel
-        return _variance_of_mean(total.surprise_by_time - noise.surprise_by_time)
-    return _variance_of_mean(total.surprise_by_time) + _variance_of_mean(noise.surprise_by_time)
-
-
-def _variance_of_mean(series: np.ndarray) -> float:
-    """Return the variance of a dependent series' mean, by the method of batch means."""
-    means = [series[block].mean() for block in jackknife_blocks(len(series))]
-    return float(np.var(means, ddof=1)) / len(means)
-
-
-def _margin(variance: float, level: float) -> float:
-    """Return half the width of Student's interval, for a variance that rests on the blocks."""
-    return student_margin(variance, JACKKNIFE_BLOCKS - 1, level)

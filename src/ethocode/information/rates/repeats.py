@@ -1,12 +1,14 @@
-"""Check responses to a repeated stimulus, which every rate starts from."""
+"""Check responses to a repeated stimulus, which every rate starts from, and label its result."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from ethocode.core import Batch, InputError, labelled
+from ethocode.core import Batch, Estimate, InputError, Note, labelled
+from ethocode.information.rates.replicates import NON_NEGATIVE
 from ethocode.information.samples.counts import as_counts
 from ethocode.stats import JACKKNIFE_BLOCKS
 
@@ -56,6 +58,20 @@ def unrepeated_cells(
 def cell_counts(cell: np.ndarray) -> np.ndarray:
     """Return one cell's (repeat, time) as counts."""
     return as_counts(cell, "responses")
+
+
+def labelled_rate(
+    ends: np.ndarray,
+    batch: Batch,
+    method: str,
+    notes: Sequence[Note],
+    level: float,
+    unit: str = "bits/s",
+    **inner: np.ndarray,
+) -> Estimate:
+    """Make the Estimate from each cell's value, low and high: (cell, 3), and any `inner` axes."""
+    estimate = batch.estimate(ends, inner, unit=unit, method=method, notes=notes, level=level)
+    return replace(estimate, bounds=NON_NEGATIVE)
 
 
 def _repeat_dim(array: xr.DataArray, time_dim: Hashable) -> Hashable:

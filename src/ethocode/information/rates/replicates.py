@@ -1,12 +1,100 @@
-"""The block jackknife over time, for statistics that are functions of sums.
+"""The block jackknife over time, for statistics that are functions of sums, and a rate's interval.
 
 A quantity comes as its *replicates*, on the first axis: from all the data, and then without each
 block of `jackknife_blocks`. Subtracting a block's sum from the whole spares a pass for each block.
 """
 
-import numpy as np
+from dataclasses import dataclass, field
 
-from ethocode.stats import jackknife, jackknife_blocks
+import numpy as np
+from scipy.special import entr
+
+from ethocode.stats import jackknife_blocks, jackknife_margin, within_bounds
+
+# The repeats are rotated this often. Subtracting their mean adds a tenth to the variance of noise.
+ROTATIONS = 10
+NON_NEGATIVE = (0.0, np.inf)
+
+
+@dataclass(frozen=True)
+class Replicated:
+    """An entropy or an information, with all that its interval needs.
+
+    Attributes
+    ----------
+    replicates
+        (replicate).
+    bias
+        About how much too high or too low it may still be.
+    null
+        What each rotation of the repeats gives in its place; zeros if they were not rotated.
+    """
+
+    replicates: np.ndarray
+    bias: float = 0.0
+    null: np.ndarray = field(default_factory=lambda: np.zeros(ROTATIONS))
+
+    def __add__(self, other: "Replicated") -> "Replicated":
+        return Replicated(
+            self.replicates + other.replicates, self.bias + other.bias, self.null + other.null
+        )
+
+    def __mul__(self, factor: float) -> "Replicated":
+        return Replicated(factor * self.replicates, factor * self.bias, factor * self.null)
+
+    def __sub__(self, other: "Replicated") -> "Replicated":
+        return self + other * -1
+
+    @property
+    def value(self) -> float:
+        """The estimate, without the first-order bias of a short stimulus."""
+        return float(without_bias(self.replicates))
+
+    def margin(self, level: float) -> float:
+        """Return how far chance alone may move the estimate.
+
+        The blocks miss changes that are slower than a block. The rotations keep those, so their
+        variance is a floor.
+        """
+        null_variance = self.null.var(ddof=1)
+        return jackknife_margin(
+            self.replicates[1:],
+            level,
+            least_variance=null_variance,
+            added_variance=null_variance / ROTATIONS,
+        )
+
+    def ends(self, level: float, least_reach: float = 0.0) -> np.ndarray:
+        """Return the value, and the ends of an interval that allows for the bias."""
+        reach = max(self.margin(level) + abs(self.bias), least_reach)
+        return non_negative_ends(self.value, reach)
+
+
+def non_negative_ends(value: float, reach: float) -> np.ndarray:
+    """Return the value and the ends of its interval, for a quantity that cannot be below 0.
+
+    The value may be, since clipping it would bias means. One far below 0 is bad luck, and must
+    not leave an interval without any truth.
+    """
+    high = max(value + reach, reach / 2)
+    return np.array([value, *within_bounds(value, value - reach, high, NON_NEGATIVE)])
+
+
+def unseen_entropy(samples: int, level: float) -> float:
+    """Return the entropy, in nats a sample, of an event so rare that the samples may all lack it.
+
+    An event of probability p is missed with the chance exp(-samples p), set equal to one tail.
+    No interval reaches less far, since a few spikes cannot show their own variance.
+    """
+    probability = min(-np.log((1 - level) / 2) / samples, 0.5)
+    return float(entr(probability) + entr(1 - probability))
+
+
+def without_bias(replicates: np.ndarray) -> np.ndarray:
+    """Return the jackknife's estimate from (replicate, ...)."""
+    whole = replicates[0]
+    left_out = replicates[1:]
+    return whole - (len(left_out) - 1) * (left_out - whole).mean(axis=0)
 
 
 def replicates_from_blocks(block_sums: np.ndarray) -> np.ndarray:
@@ -24,8 +112,3 @@ def replicated_sum(per_time: np.ndarray) -> np.ndarray:
 def replicated_mean(per_time: np.ndarray) -> np.ndarray:
     """Return the mean of (time), as (replicate)."""
     return replicated_sum(per_time) / replicated_sum(np.ones(len(per_time)))
-
-
-def with_interval(replicates: np.ndarray, level: float) -> np.ndarray:
-    """Return the value without its first-order bias, and the ends of its interval."""
-    return jackknife(whole=replicates[0], left_out=replicates[1:], level=level)

@@ -45,14 +45,20 @@ class Multitaper:
         return cls(bins // length, _sine_tapers(length), bandwidths)
 
     def transform(self, records: np.ndarray) -> np.ndarray:
-        """Return the Fourier coefficients (record, segment, taper, frequency) of (record, time)."""
+        """Return the Fourier coefficients (record, segment, taper, frequency) of (record, time).
+
+        The tapers would smear a segment's mean, and so any slower change, over the lowest bands.
+        So it is taken out, and comes as one more frequency at the end.
+        """
         length = self.tapers.shape[1]
         values = records[:, : self.segments * length].astype(float)
         if not np.isfinite(values).all():
             raise InputError("The responses or the stimulus hold a missing or infinite value.")
-        centred = values - values.mean()
-        segmented = centred.reshape(len(values), self.segments, 1, length)
-        return np.fft.rfft(segmented * self.tapers)[..., : len(self.bandwidths)]
+        segmented = values.reshape(len(values), self.segments, 1, length)
+        means = segmented.mean(axis=-1, keepdims=True)
+        coefficients = np.fft.rfft((segmented - means) * self.tapers)[..., : len(self.bandwidths)]
+        slow_changes = np.repeat(means - means.mean(axis=1, keepdims=True), TAPERS, axis=2)
+        return np.concatenate([coefficients, slow_changes], axis=-1)
 
     def power(self, coefficients: np.ndarray) -> np.ndarray:
         """Return the power spectrum, as `pooled` does."""

@@ -25,12 +25,18 @@ class TreeEntropy(NamedTuple):
         The mean of -ln P(symbol | context) at each time.
     deepest_gain
         How much the deepest level allowed lowers the entropy.
+    deepest_node
+        The longest context of each (record, time) in the tree.
+    leaf_of_node
+        For each node, where its branch ends if the tree is pruned wherever that is the likelier.
     """
 
     value: float
     variance: float
     surprise_by_time: np.ndarray
     deepest_gain: float
+    deepest_node: np.ndarray
+    leaf_of_node: np.ndarray
 
 
 class _Level(NamedTuple):
@@ -80,36 +86,29 @@ class _CountLookup(NamedTuple):
         return per_value[self.of_symbol].sum(axis=1)
 
 
-def tree_entropy(
-    records: np.ndarray, symbols: int, depth: int, *, tree_per_time: bool
-) -> TreeEntropy:
-    """Weigh the contexts of (record, time), which holds the symbols 0 to `symbols` - 1.
-
-    With `tree_per_time`, each time has a tree of its own, and the result is their mean.
-    """
-    trees = records.shape[1] if tree_per_time else 1
-    levels, deepest_node = _grow(records, symbols, depth, trees)
+def tree_entropy(records: np.ndarray, symbols: int, depth: int) -> TreeEntropy:
+    """Weigh the contexts of (record, time), which holds the symbols 0 to `symbols` - 1."""
+    levels, deepest_node = _grow(records, symbols, depth)
     reached_depth = len(levels) > depth
-    roots, leaf_chances = _weigh(levels, reached_depth)
+    root, leaf_chances = _weigh(levels, reached_depth)
     surprises = _surprise_table(levels, leaf_chances)
     return TreeEntropy(
-        value=float(roots.entropy.mean()),
-        variance=float(roots.variance.mean()) / trees,
+        value=root.entropy.item(),
+        variance=root.variance.item(),
         surprise_by_time=mean_by_time(records, deepest_node, surprises),
-        deepest_gain=float(roots.deepest_gain.mean()),
+        deepest_gain=root.deepest_gain.item(),
+        deepest_node=deepest_node,
+        leaf_of_node=_leaf_of_each_node(levels, leaf_chances),
     )
 
 
-def _grow(
-    records: np.ndarray, symbols: int, depth: int, trees: int
-) -> tuple[list[_Level], np.ndarray]:
-    """Return the levels from the roots down, and the deepest node of each (record, time)."""
+def _grow(records: np.ndarray, symbols: int, depth: int) -> tuple[list[_Level], np.ndarray]:
+    """Return the levels from the root down, and the deepest node of each (record, time)."""
     # One symbol more stands for the time before a record starts.
     padded = np.pad(records, [(0, 0), (depth, 0)], constant_values=symbols)
-    node = np.empty(records.shape, np.int32)
-    node[:] = np.arange(trees)
+    node = np.zeros(records.shape, np.int32)
     no_parents = np.zeros(0, np.int32)
-    levels = [_Level(no_parents, root_counts(padded, node, trees, symbols))]
+    levels = [_Level(no_parents, root_counts(records, symbols))]
     first_of_level = 0
     for lag in range(1, depth + 1):
         # Where only one symbol follows, longer contexts have nothing left to tell.
@@ -123,7 +122,7 @@ def _grow(
 
 
 def _weigh(levels: list[_Level], reached_depth: bool) -> tuple[_Subtrees, list[np.ndarray]]:
-    """Return the roots' posterior, and for each level its nodes' chances of being a leaf."""
+    """Return the root's posterior, and for each level its nodes' chances of being a leaf."""
     deepest = len(levels) - 1
     subtrees = _as_leaves(levels[deepest].counts)
     leaf_chances = [np.ones(len(subtrees.samples))]
@@ -258,3 +257,16 @@ def _surprise_table(levels: list[_Level], leaf_chances: list[np.ndarray]) -> np.
         chance_to_reach = chance_to_reach * (1 - leaf_chance)
         tables.append(mean_surprise.astype(np.float32))
     return np.concatenate(tables)
+
+
+def _leaf_of_each_node(levels: list[_Level], leaf_chances: list[np.ndarray]) -> np.ndarray:
+    """Return, for each node, its first ancestor that is likelier a leaf than not, or itself."""
+    leaves = [np.zeros(1, int)]
+    has_ended = leaf_chances[0] > 0.5
+    first_of_level = 1
+    for (parents, _), leaf_chance in zip(levels[1:], leaf_chances[1:], strict=True):
+        own_numbers = first_of_level + np.arange(len(parents))
+        leaves.append(np.where(has_ended[parents], leaves[-1][parents], own_numbers))
+        has_ended = has_ended[parents] | (leaf_chance > 0.5)
+        first_of_level += len(parents)
+    return np.concatenate(leaves)

@@ -1,20 +1,17 @@
-"""The total and noise entropies of ever longer words of time bins, for the direct method.
+"""The total entropy and the information of ever longer words, for the direct method."""
 
-Every quantity comes as its jackknife replicates: first from all start times, and then without
-each block of them.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ethocode.information.estimators.entropy_methods import BITS_PER_NAT, EntropyEstimator
+from ethocode.information.estimators.entropy_methods import ESTIMATORS, EntropyEstimator
+from ethocode.information.rates.coincidences import time_information
 from ethocode.information.rates.replicates import (
+    Replicated,
     replicated_mean,
     replicates_from_blocks,
-    with_interval,
 )
 from ethocode.information.samples.histograms import LARGEST_ALPHABET, Histograms
 from ethocode.information.samples.sample import Sample, rank_words
@@ -22,38 +19,22 @@ from ethocode.stats import jackknife_blocks
 
 # A line in 1 / L needs two lengths, so these are used however they are sampled.
 _LEAST_LENGTHS = 2
-# Words stop growing once this share of them is seen only once at their time, or once halving the
-# repeats moves the rate by more than both its margin and this share of it. Both are empirical:
-# benchmarks/accuracy_information.py measures the bias and coverage that they give.
+# Words stop growing once the bias that may remain exceeds both the margin and this share of the
+# rate, or once too many are seen only once: at their time, or in the whole recording. The limits
+# are empirical: benchmarks/accuracy_rates.py measures the bias and coverage that they give.
+MOST_BIAS = 0.04
 MOST_SINGLETONS = 0.06
-MOST_HALVING_SHIFT = 0.04
+MOST_POOLED_SINGLETONS = 0.12
+MOST_UNIQUE = 0.005
 # A Sample needs a seed, but these estimators draw nothing.
 _UNUSED_SEED = np.random.SeedSequence(0)
 
 
 class WordRates(NamedTuple):
-    """Rates in bits/s, each as (replicate).
+    """In nats a bin: the entropy of all words, and that less their entropy at a fixed time."""
 
-    Attributes
-    ----------
-    total, noise, information
-        The entropy of all words, that across repeats at a fixed time, and their difference.
-    halving_shift
-        The noise entropy from all repeats, less that from half of them.
-    """
-
-    total: np.ndarray
-    noise: np.ndarray
-    information: np.ndarray
-    halving_shift: np.ndarray
-
-    @property
-    def remaining_bias(self) -> float:
-        """About how far off the noise entropy still is.
-
-        A bias that falls as 1 / repeats doubles when they are halved, so it equals the shift.
-        """
-        return abs(self.halving_shift[0])
+    total: Replicated
+    information: Replicated
 
 
 class LengthSeries(NamedTuple):
@@ -63,32 +44,67 @@ class LengthSeries(NamedTuple):
     is_undersampled: bool
 
 
+class WordEstimator(NamedTuple):
+    """How to estimate the entropy and the information of words whose stimulus is their time.
+
+    Attributes
+    ----------
+    entropy
+        For the total entropy.
+    information
+        Words -> their information in nats.
+    most_singletons
+        The share of the words that may be seen only once at their time.
+    """
+
+    entropy: EntropyEstimator
+    information: Callable[[Sample], Replicated]
+    most_singletons: float
+
+
+def pooled_estimator(rotations: np.ndarray) -> WordEstimator:
+    """Return the estimator that learns from all times together what one time's repeats miss."""
+
+    def information(sample: Sample) -> Replicated:
+        by_time = sample.letters[0, 0].reshape(len(sample.sizes), -1)
+        return time_information(by_time.T, rotations)
+
+    return WordEstimator(ESTIMATORS["nsb"], information, MOST_POOLED_SINGLETONS)
+
+
+def separate_estimator(entropy: EntropyEstimator) -> WordEstimator:
+    """Return the estimator that takes the entropy of each time on its own."""
+
+    def information(sample: Sample) -> Replicated:
+        by_time = entropy.point(sample.conditional(sample.as_recorded))
+        # A bias that falls as 1 / repeats doubles when they are halved, so it equals the change.
+        bias = _noise_entropy_of_halves(sample, entropy).mean() - by_time.mean()
+        return _total_entropy(sample, entropy) - Replicated(replicated_mean(by_time), bias)
+
+    return WordEstimator(entropy, information, MOST_SINGLETONS)
+
+
 def rates_by_length(
     repeats: np.ndarray,
     unrepeated: np.ndarray | None,
-    estimator: EntropyEstimator,
+    estimator: WordEstimator,
     max_length: int,
-    bin_width: float,
     level: float,
 ) -> LengthSeries:
     """Lengthen one cell's words for as long as its counts (repeat, time) can sample them."""
     rates: list[WordRates] = []
     is_undersampled = False
     samples = _paired_word_samples(repeats, unrepeated, max_length)
-    for length, (repeated_words, all_words) in enumerate(samples, start=1):
+    for length, (words, fresh_words) in enumerate(samples, start=1):
         is_optional = length > _LEAST_LENGTHS
-        by_time = repeated_words.conditional(repeated_words.as_recorded)
-        singletons = (by_time.counts == 1).sum()
-        if singletons > MOST_SINGLETONS * repeated_words.trials:
-            if is_optional:
-                break
-            is_undersampled = True
-        total = _total_entropy(all_words, estimator)
-        noise = replicated_mean(estimator.point(by_time))
-        halved_noise = replicated_mean(_noise_entropy_of_halves(repeated_words, estimator))
-        nats = np.array([total, noise, total - noise, noise - halved_noise])
-        longer = WordRates(*(nats * BITS_PER_NAT / (length * bin_width)))
-        if is_optional and _is_biased(extrapolated([*rates, longer]), level):
+        singletons = (words.conditional(words.as_recorded).counts == 1).sum()
+        has_many_singletons = singletons > estimator.most_singletons * words.trials
+        if is_optional and (has_many_singletons or _has_many_unique(words)):
+            break
+        is_undersampled |= has_many_singletons
+        total, information = _of_words(words, fresh_words, estimator)
+        longer = WordRates(total * (1 / length), information * (1 / length))
+        if is_optional and _is_biased(extrapolated([*rates, longer]).information, level):
             break
         rates.append(longer)
     return LengthSeries(rates, is_undersampled)
@@ -102,7 +118,11 @@ def extrapolated(rates: list[WordRates]) -> WordRates:
     lengths = np.arange(shortest, len(rates) + 1)
     design = np.column_stack([np.ones(len(lengths)), 1 / lengths])
     intercept_weights, _ = np.linalg.pinv(design)
-    return WordRates(*np.tensordot(intercept_weights, rates[shortest - 1 :], axes=1))
+    total = information = Replicated(np.zeros(()))
+    for weight, rate in zip(intercept_weights, rates[shortest - 1 :], strict=True):
+        total += rate.total * weight
+        information += rate.information * weight
+    return WordRates(total, information)
 
 
 def start_times(bins: int, max_length: int) -> int:
@@ -110,19 +130,40 @@ def start_times(bins: int, max_length: int) -> int:
     return bins - max_length + 1
 
 
-def _is_biased(rates: WordRates, level: float) -> bool:
-    """Tell whether the bias that remains is large beside both the rate and its margin."""
-    value, low, _ = with_interval(rates.information, level)
-    return bool(rates.remaining_bias > max(value - low, MOST_HALVING_SHIFT * value))
+def _of_words(
+    words: Sample, fresh_words: Sample | None, estimator: WordEstimator
+) -> tuple[Replicated, Replicated]:
+    """Return the total entropy and the information of whole words, in nats."""
+    total = _total_entropy(words, estimator.entropy)
+    information = estimator.information(words)
+    if fresh_words is None:
+        return total, information
+    noise = total - information
+    fresh_total = _total_entropy(fresh_words, estimator.entropy)
+    return fresh_total, fresh_total - noise
+
+
+def _has_many_unique(words: Sample) -> bool:
+    """Tell whether many words occur once in all, and so cannot show what they carry.
+
+    The commonest word is not counted, since a sparse cell is nearly always silent.
+    """
+    occurrences = words.marginal.counts
+    return bool((occurrences == 1).sum() > MOST_UNIQUE * (words.trials - occurrences.max()))
+
+
+def _is_biased(information: Replicated, level: float) -> bool:
+    """Tell whether the bias that may remain is large beside both the rate and its margin."""
+    return abs(information.bias) > max(information.margin(level), MOST_BIAS * information.value)
 
 
 def _paired_word_samples(
     repeats: np.ndarray, unrepeated: np.ndarray | None, max_length: int
-) -> Iterator[tuple[Sample, Sample]]:
-    """Yield, for each length, the words for the noise entropy and those for the total entropy."""
+) -> Iterator[tuple[Sample, Sample | None]]:
+    """Yield, for each length, the words of the repeats and those of any fresh stimuli."""
     if unrepeated is None:
         for words in _word_samples(repeats, max_length, largest_count=repeats.max()):
-            yield words, words
+            yield words, None
     else:
         largest_count = max(repeats.max(), unrepeated.max())
         repeated_words = _word_samples(repeats, max_length, largest_count)
@@ -149,8 +190,8 @@ def _possible_words(largest_count: int, length: int) -> float:
     return np.exp2(min(bits, np.log2(LARGEST_ALPHABET))).round()
 
 
-def _total_entropy(sample: Sample, estimator: EntropyEstimator) -> np.ndarray:
-    """Return the entropy of the words of all times together, in nats, as (replicate)."""
+def _total_entropy(sample: Sample, estimator: EntropyEstimator) -> Replicated:
+    """Return the entropy of the words of all times together, in nats."""
     words = sample.letters[0, 0]
     different_words = words.max() + 1
     by_time = words.reshape(len(sample.sizes), -1)
@@ -158,7 +199,7 @@ def _total_entropy(sample: Sample, estimator: EntropyEstimator) -> np.ndarray:
     for block in jackknife_blocks(len(by_time)):
         by_block.append(np.bincount(by_time[block].ravel(), minlength=different_words))
     replicates = replicates_from_blocks(np.array(by_block))
-    return estimator.point(Histograms.from_dense(replicates, sample.alphabet[0]))
+    return Replicated(estimator.point(Histograms.from_dense(replicates, sample.alphabet[0])))
 
 
 def _noise_entropy_of_halves(sample: Sample, estimator: EntropyEstimator) -> np.ndarray:

@@ -59,12 +59,15 @@ def page(tree: xr.DataTree) -> Page:
         ),
         Section("Every unit", "With 95% intervals. Also in summary.csv.", table=_table(tree)),
     ]
+    references = ["borst", "kennel", "nemenman", "strong"]
+    if "rotations" in constants:
+        references.append("chao-wang-jost")
     return Page(
         "How fast the spikes inform about the stimulus",
         _subtitle(tree, settings),
         sections,
         [_methods(settings, constants, has_lower_bound="lower_bound" in tree), *_design(tree)],
-        ["borst", "kennel", "nemenman", "strong"],
+        references,
     )
 
 
@@ -102,7 +105,13 @@ def _design(tree: xr.DataTree) -> list[str]:
         )
     if "mean_information_rate" in tree or settings.get("only") or settings.get("exclude"):
         sentences.append(group_methods(settings))
-    if settings.get("by"):
+    if "rotations" in described(tree, "constants"):
+        if "mean_information_rate" in tree:
+            sentences.append(
+                "The intervals of means, and any tests against 0, also allow for the errors that "
+                "units share through the stimulus, and for the mean bias that may remain."
+            )
+    elif settings.get("by"):
         sentences.append(
             "Since bias does not average out, a level's test against 0 used the lower ends of its "
             "units' intervals."
@@ -121,17 +130,42 @@ def _methods(settings: dict[str, Any], constants: dict[str, int], *, has_lower_b
     highest_frequency = settings["max_frequency"]
     if highest_frequency is None:
         highest_frequency = 0.5 / settings["bin_width"]  # Nyquist's
+    estimators = _pooled_methods if "rotations" in constants else _separate_methods
     return (
         f"Responses to {_repeats(settings)} repeats were counted in "
-        f"{settings['bin_width'] * 1000:g} ms bins. In the direct method (Strong et al. 1998), the "
-        "entropy of all words and their entropy across repeats at each time were estimated with "
-        f"NSB (Nemenman et al. 2002), for words of up to {settings['max_length']} bins, or as long "
-        "as the repeats could sample. Their difference was extrapolated linearly in 1/L over the "
-        "upper half of those lengths. The rate was also estimated by context-tree weighting "
-        "(Kennel et al. 2005). Intervals reflect the variation between "
-        f"{constants['jackknife_blocks']} blocks of the stimulus, widened by the change from "
-        f"halving the repeats. Drift across repeats counts as noise. {bounds} (Borst & Theunissen "
-        f"1999), up to {highest_frequency:g} Hz."
+        f"{settings['bin_width'] * 1000:g} ms bins. {estimators(settings, constants)} Drift across "
+        f"repeats counts as noise. {bounds} (Borst & Theunissen 1999), up to "
+        f"{highest_frequency:g} Hz."
+    )
+
+
+def _pooled_methods(settings: dict[str, Any], constants: dict[str, int]) -> str:
+    """Describe the two estimates of a rate, and their intervals."""
+    return (
+        "In the direct method (Strong et al. 1998), the entropy of all words less their entropy "
+        f"across repeats at each time was estimated for words of up to {settings['max_length']} "
+        "bins, or as long as the repeats could sample, and extrapolated linearly in 1/L over the "
+        "upper half of those lengths. Words seen once at a time were corrected for from the "
+        "numbers seen once and twice over all times (after Chao et al. 2013). The mean over "
+        f"{constants['rotations']} random rotations of the repeats against each other was "
+        "subtracted. The rate was also estimated, with the same corrections, as a bin's "
+        "information given its context in a tree pruned by its evidence (Kennel et al. 2005). "
+        f"Intervals reflect the variation between {constants['jackknife_blocks']} blocks of the "
+        "stimulus, or between the rotations if that was larger, and were widened by the bias that "
+        "may remain. The total entropy was estimated with NSB (Nemenman et al. 2002)."
+    )
+
+
+def _separate_methods(settings: dict[str, Any], constants: dict[str, int]) -> str:
+    """Describe the same for a result that was saved without rotations."""
+    return (
+        "In the direct method (Strong et al. 1998), the entropy of all words and their entropy "
+        "across repeats at each time were estimated with NSB (Nemenman et al. 2002), for words of "
+        f"up to {settings['max_length']} bins, or as long as the repeats could sample. Their "
+        "difference was extrapolated linearly in 1/L over the upper half of those lengths. The "
+        "rate was also estimated by context-tree weighting (Kennel et al. 2005). Intervals reflect "
+        f"the variation between {constants['jackknife_blocks']} blocks of the stimulus, widened by "
+        "the change from halving the repeats."
     )
 
 

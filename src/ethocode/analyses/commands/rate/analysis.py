@@ -18,6 +18,7 @@ from ethocode.analyses.experiments.parts import Experiment
 from ethocode.analyses.experiments.verdicts import untested_notes
 from ethocode.analyses.tree import result_tree
 from ethocode.core import InputError, listed
+from ethocode.information.rates.replicates import ROTATIONS
 from ethocode.io import Neurons, Repeats
 from ethocode.spikes import Recording
 from ethocode.spikes.alignment import whole_bins
@@ -60,7 +61,7 @@ def rate(
 
     References
     ----------
-    Strong et al. (1998), Kennel et al. (2005), and Borst & Theunissen (1999).
+    Strong et al. (1998), Chao et al. (2013), Kennel et al. (2005), and Borst & Theunissen (1999).
     """
     settings = RateSettings(**options)
     if isinstance(repeats, Repeats):
@@ -80,13 +81,14 @@ def rate(
     sources = experiment.sources[experiment.sources.index.isin(found["by_length"].unit.values)]
     nodes = {name: _as_sources(node, sources, settings.by) for name, node in found.items()}
     direct = nodes["information_rate"]
+    errors = nodes.pop("errors")
     notes = [*neurons.notes, *estimator.notes()]
 
     groups = None
     if len(sources) > 1:
-        groups = summarised(direct, sources, settings)
+        groups = summarised(direct, errors, sources, settings)
         nodes |= groups.nodes("information_rate", settings.by)
-        notes += [*untested_notes(groups), *bias_notes(direct, sources, groups)]
+        notes += [*untested_notes(groups), *bias_notes(groups)]
     nodes["examples"] = _examples(neurons.recordings, direct, estimator)
     noun = f"unit-by-{settings.by} pair" if experiment.splits_trials else "unit"
     return result_tree(
@@ -95,6 +97,7 @@ def rate(
         settings=asdict(settings) | _sizes(direct, sources, estimator),
         constants={
             "jackknife_blocks": JACKKNIFE_BLOCKS,
+            "rotations": ROTATIONS,
             "shown_repeats": _SHOWN_REPEATS,
             "shown_bins": _SHOWN_BINS,
         },

@@ -139,12 +139,14 @@ class Estimator:
         width = self.bin_width
         longest = self.settings.max_length
         highest = self.settings.max_frequency
-        direct = information.direct_rate(counts, width, max_length=longest)
+        seed = self.settings.seed
+        direct = information.direct_rate(counts, width, max_length=longest, rng=seed)
+        by_trees = information.context_tree_rate(counts, width, depth=longest, rng=seed)
         estimates = {
             "information_rate": direct.information,
             "information_per_spike": direct.per_spike,
             "entropy_rate": direct.total_entropy,
-            "context_tree_rate": information.context_tree_rate(counts, width, depth=longest),
+            "context_tree_rate": by_trees,
             "upper_bound": information.coherence_upper_bound(counts, width, max_frequency=highest),
         }
         if self.stimulus is not None:
@@ -161,6 +163,7 @@ class Estimator:
         nodes["information_rate"]["trials"] = "unit", repeats
         firing_rate = counts.mean(["trial", "time"]) / width
         nodes["by_length"] = direct.by_length.to_dataset().assign(firing_rate=firing_rate)
+        nodes["errors"] = xr.Dataset({"bias": direct.remaining_bias, "left_out": direct.left_out})
         return nodes
 
 

@@ -22,7 +22,7 @@ class RateSettings(Selection):
     max_frequency
         Where the bounds stop, in Hz: the stimulus's bandwidth.
     seed
-        The same seed gives the same tests of differences.
+        The same seed gives the same rotations of the repeats, and tests of differences.
     """
 
     window: tuple[float, float] | None = None

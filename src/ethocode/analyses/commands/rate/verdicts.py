@@ -8,6 +8,7 @@ import xarray as xr
 from ethocode.analyses.experiments import verdicts as of_groups
 from ethocode.analyses.experiments.groups import Groups
 from ethocode.analyses.tree import Verdict, in_words
+from ethocode.stats import JACKKNIFE_BLOCKS, student_quantile
 
 _WHAT = "information rate"
 
@@ -28,7 +29,8 @@ def verdicts(
         texts += _of_groups(direct, groups, by, noun)
     texts.append(_best_unit(direct, nodes["information_per_spike"]))
     texts.append(_agreement(direct, nodes["context_tree_rate"], noun))
-    if "lower_bound" in nodes and float(direct.low.sum()) > 0:
+    overall = direct if groups is None else groups.means
+    if "lower_bound" in nodes and (overall.low > 0).any():
         share = float(nodes["lower_bound"].value.sum() / direct.value.sum())
         texts.append(
             f"A linear reconstruction of the stimulus recovers about {share:.0%} of that rate."
@@ -40,25 +42,47 @@ def _of_groups(direct: xr.Dataset, groups: Groups, by: str | None, noun: str) ->
     """State how many units surely carry some rate, and the mean or else the levels."""
     above_zero = int((direct.low > 0).sum())
     count = f"{above_zero:,} of {direct.sizes['source']:,}"
+    by_chance = f"Chance alone would put up to {(1 - direct.level) / 2:.1%} of them there."
     if by is None:
         mean = of_groups.mean_in_words(groups, f"{_WHAT} of a unit")
         if groups.replicate == "animal":
             count += f" {noun}s"
-        return [f"{mean} For {count}, the interval lies above 0."]
+        return [f"{mean} For {count}, the interval lies above 0. {by_chance}"]
     texts = of_groups.levels_in_words(groups, _WHAT, by)
     if groups.differences is not None:
         texts += of_groups.differences_in_words({_WHAT: groups.differences}, groups.replicate)
-    return [*texts, f"For {count} {noun}s, the interval lies above 0."]
+    return [*texts, f"For {count} {noun}s, the interval lies above 0. {by_chance}"]
 
 
 def _best_unit(direct: xr.Dataset, per_spike: xr.Dataset) -> str:
-    """State the highest rate, in bits a second and a spike."""
-    best = {"source": int(np.argmax(direct.value.values))}
+    """State the highest of the rates that chance cannot explain, in bits a second and a spike."""
+    is_shown = _is_above_chance(direct)
+    if not is_shown.any():
+        return _nothing_shown(direct)
+    best = {"source": int(np.argmax(direct.value.where(is_shown, -np.inf).values))}
     carries = "carries the most," if direct.sizes["source"] > 1 else "carries"
     return (
         f"Unit {direct.source[best].item()} {carries} {in_words(direct[best])}, which is "
         f"{in_words(per_spike[best])}."
     )
+
+
+def _is_above_chance(direct: xr.Dataset) -> xr.DataArray:
+    """Flag the rates whose intervals stay above 0 when widened for their number (Bonferroni)."""
+    level_of_each = 1 - (1 - direct.level) / direct.sizes["source"]
+    degrees = JACKKNIFE_BLOCKS - 1
+    widening = student_quantile(level_of_each, degrees) / student_quantile(direct.level, degrees)
+    return direct.value > widening * (direct.high - direct.value)
+
+
+def _nothing_shown(direct: xr.Dataset) -> str:
+    """Say that no rate stands out from chance."""
+    if direct.sizes["source"] > 1:
+        return (
+            f"No single rate is shown to be above 0, allowing for {direct.sizes['source']:,} tests."
+        )
+    only = direct.isel(source=0)
+    return f"Unit {only.source.item()} is not shown to carry information: {in_words(only)}."
 
 
 def _agreement(direct: xr.Dataset, by_trees: xr.Dataset, noun: str) -> str:
