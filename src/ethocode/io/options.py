@@ -95,11 +95,11 @@ class Layout:
     rewarded
         In its place: the rows with the US, as COLUMN=VALUE, where * stands for any text.
     cue
-        The column of cues, such as A, AB or tone+light.
+        The column of cues, such as A, AB or tone+light. With choices, each cue has its own values.
     block
-        The column of blocks, in each of which learning restarts; or none.
+        The column of blocks, or several as day,block; or none. Learning restarts in each block.
     trial
-        The column that orders the trials. By default, the rows are in order.
+        The column that orders the trials. By default one named trial, if there is one.
     group
         A column of groups of animals, which may shift each parameter.
     only
@@ -110,6 +110,24 @@ class Layout:
         A column of labels, such as drug or saline, that may change within an animal.
     covariate
         A column of numbers, such as a dose or an age.
+    resume
+        Where a block's label returns, learning goes on from the end of that block.
+    offered
+        The columns of the options on offer, as left,right. By default each block's choices tell.
+    loss
+        A column of losses, with either sign, which are taken from the reward.
+    forgone
+        The column of what the other of two options would have paid, where the animal was told.
+    kind
+        The kind of the responses. By default their values decide, and never for count.
+    out_of
+        A column or a number: the attempts or the time of which each response is a part.
+    at_cue
+        In place of a response: a neural signal at the cue. A column, or the mean of t51:t75.
+    at_us
+        Likewise, or as well: the signal when the US is due.
+    delay
+        The seconds from the cue's onset to the US, for the model td.
     """
 
     subject: str | None = None
@@ -126,3 +144,12 @@ class Layout:
     exclude: tuple[str, ...] = ()
     condition: tuple[str, ...] = ()
     covariate: tuple[str, ...] = ()
+    resume: bool = False
+    offered: str | None = None
+    loss: str | None = None
+    forgone: str | None = None
+    kind: Literal["binary", "continuous", "share", "count", "successes"] | None = None
+    out_of: str | None = None
+    at_cue: str | None = None
+    at_us: str | None = None
+    delay: float = 1.0

@@ -14,6 +14,10 @@ from .fitting.fit import fit as fit
 from .fitting.observations import Observations as Observations
 from .fitting.recovery import Recovery as Recovery
 from .fitting.recovery import recover as recover
+from .fitting.response_rules import RESPONSE_RULES as RESPONSE_RULES
+from .fitting.response_rules import Feedback as Feedback
+from .fitting.response_rules import Offer as Offer
+from .fitting.response_rules import ResponseRule as ResponseRule
 from .fitting.result import Fit as Fit
 from .fitting.result import Pooling as Pooling
 from .fitting.tables import wide_to_long as wide_to_long

@@ -102,11 +102,11 @@ def test_an_animals_trials_go_on_in_the_next_file():
 @pytest.mark.parametrize(
     ("text", "layout", "message"),
     [
-        (MICE, {}, "one of `choice`, `response` and `wide`"),
+        (MICE, {}, "one of `choice`, `response`, `wide`"),
         (MICE, {"response": "freezing", "only": ("drug=z",)}, "No row has drug=z"),
         (MICE, {"response": "freezing", "group": "drug"}, "rows in several groups"),
         ("block,per\n1,0\n", {"response": "per"}, "Give `block`"),
-        ("E1,E2\n0,1\n", {"wide": "E2:E1"}, "the first trial's first"),
+        ("E1,E2\n0,1\n", {"wide": "E2:E1"}, "the earliest first"),
     ],
 )
 def test_a_layout_that_does_not_fit_is_refused(text, layout, message):

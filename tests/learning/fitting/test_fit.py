@@ -77,7 +77,8 @@ def test_bad_input_is_named(responses, options, message):
     [
         ("delta-softmax", "is for choice data"),
         ("step", "needs binary responses"),
-        (TD(), "only simulated"),
+        (TD(), "needs a neural signal"),
+        ("td-presence", "only simulated"),
         ("delta+non-learners", "needs a pooled fit"),
     ],
 )

@@ -1,17 +1,24 @@
 """`ethocode fit`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
 
 import ethocode as ec
 from ethocode.analyses.commands.fit.settings import FitSettings
 from ethocode.cli.options import FIELDS, Run, parameter_values, seeded
 from ethocode.cli.running import Job
+from ethocode.core import InputError
 from ethocode.io.options import DecimalMark, Layout
 
 if TYPE_CHECKING:
     from xarray import DataTree
+
+# As `FIELDS`, and `bounds` is parsed from text.
+_SETTINGS = Parameter(name="*", parse=r"^(?!(seed|fixed|bounds)$)")
 
 
 def fit(
@@ -22,8 +29,9 @@ def fit(
     codes: tuple[str, ...] = (),
     drop_unknown: bool = False,
     decimal: DecimalMark | None = None,
-    settings: Annotated[FitSettings, FIELDS] = FitSettings(),
+    settings: Annotated[FitSettings, _SETTINGS] = FitSettings(),
     set_: tuple[str, ...] = (),
+    ranges: Annotated[tuple[str, ...], Parameter(name="--bounds")] = (),
     run: Run = Run(),
 ) -> Job:
     """Fit models of learning to responses or choices, and compare them.
@@ -40,6 +48,8 @@ def fit(
         The decimal mark, where the values do not settle it.
     set_
         Hold a parameter at a value, as in naive=0.
+    ranges
+        Fit a parameter within a range, as in ceiling=0.5:1.
     """
 
     def analyse() -> "DataTree":
@@ -50,7 +60,24 @@ def fit(
             drop_unknown=drop_unknown,
             decimal=decimal,
         )
-        with_fixed = replace(settings, fixed=parameter_values(set_))
-        return ec.analyses.fit(conditioning, **seeded(with_fixed, run))
+        parsed = replace(settings, fixed=parameter_values(set_), bounds=_bounds(ranges))
+        return ec.analyses.fit(conditioning, **seeded(parsed, run))
 
     return Job(run, analyse)
+
+
+def _bounds(texts: Sequence[str]) -> dict[str, tuple[float, float]]:
+    """Read the ranges of parameters.
+
+    >>> _bounds(["bias=-1:1"])
+    {'bias': (-1.0, 1.0)}
+    """
+    bounds = {}
+    for text in texts:
+        name, _, ends = text.partition("=")
+        try:
+            low, high = (float(end) for end in ends.split(":"))
+        except ValueError as error:
+            raise InputError(f"Bounds are written like ceiling=0.5:1; got {text!r}.") from error
+        bounds[name] = (low, high)
+    return bounds

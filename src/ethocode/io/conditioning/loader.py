@@ -8,13 +8,30 @@ import pandas as pd
 
 from ethocode import learning
 from ethocode.core import InputError, Note, NoteKind, counted, listed
-from ethocode.io.conditioning.rows import TrialRows, read_trial_rows, role_of_covariate
+from ethocode.io.conditioning.rows import (
+    TrialRows,
+    constant_total,
+    read_trial_rows,
+    role_of_covariate,
+    roles_of_offer,
+)
 from ethocode.io.files import Source, about, distinct_names
 from ethocode.io.options import DecimalMark, Layout
 from ethocode.learning import Code
 
 # The roles that `learning.Observations.of` takes.
-_OBSERVED_ROLES = ("subject", "choice", "response", "reward", "cue", "block", "trial")
+_OBSERVED_ROLES = (
+    "subject",
+    "choice",
+    "response",
+    "at_cue",
+    "at_us",
+    "reward",
+    "loss",
+    "forgone",
+    "cue",
+    "block",
+)
 _ONE_ANIMAL_A_FILE = Note(
     "No column of animals was named (`subject`), so each file counts as one animal.",
     NoteKind.ASSUMED,
@@ -78,7 +95,7 @@ def read_conditioning(
         codes = {}
     parts = [read_trial_rows(path, layout, codes, decimal) for path in files]
     frames = _with_subjects([part.trials for part in parts], names, layout)
-    trials = pd.concat(frames, ignore_index=True)
+    trials = pd.concat(frames, keys=names, names=["file", "file_row"])
 
     with about(listed(files)):
         observations = _observations(trials, layout, codes, drop_unknown)
@@ -92,9 +109,13 @@ def read_conditioning(
 
 def _require_usable(files: list[Path], layout: Layout) -> None:
     """Refuse a layout that gives the responses or the rewards in no way or in two."""
-    ways = [name for name in (layout.choice, layout.response, layout.wide) if name is not None]
+    signal = layout.at_cue or layout.at_us
+    ways = [way for way in (layout.choice, layout.response, layout.wide, signal) if way is not None]
     if not files or len(ways) != 1:
-        raise InputError("Give a file, and one of `choice`, `response` and `wide`.")
+        raise InputError(
+            "Give a file, and one of `choice`, `response`, `wide` and a neural signal (`at_cue`, "
+            "`at_us`)."
+        )
     if layout.reward and layout.rewarded:
         raise InputError("Give either `reward` or `rewarded`, not both.")
 
@@ -126,6 +147,12 @@ def _observations(
     found = learning.Observations.of(
         trials,
         **columns,
+        trial="trial" if layout.trial or layout.wide else None,
+        resume=layout.resume,
+        offered=list(roles_of_offer(layout)),
+        kind=layout.kind,
+        out_of="out_of" if "out_of" in trials else constant_total(layout),
+        delay=layout.delay,
         covariates=list(names),
         codes=codes if codes else None,
         drop_unknown=drop_unknown,

@@ -19,12 +19,13 @@ from ethocode.io.tables.table import Table
 from ethocode.learning import Code
 
 _NUMBERED_NAME = re.compile(r"(?P<prefix>\D*)(?P<number>\d+)(?P<suffix>\D*)")
+_NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
 class TrialRows(NamedTuple):
     """A row for each trial with a column for each role; the file; and how many rows were left out.
 
-    From a wide table there is also the column `row`, with each trial's row in the file.
+    The index is each trial's row in the file. From a wide table, so is the column `row`.
     """
 
     trials: pd.DataFrame
@@ -36,29 +37,46 @@ def read_trial_rows(
     path: Path, layout: Layout, codes: Mapping[str, Code], decimal: DecimalMark | None
 ) -> TrialRows:
     """Read the rows that the layout keeps."""
-    names_by_role = _names_by_role(layout)
-    rule_names = names_in_rules(layout)
-    wanted = [*names_by_role.values(), *_names_in_wide(layout), *rule_names]
+    wanted = [*_names_by_role(layout).values(), *names_in_rules(layout)]
+    for several in _texts_by_role(layout).values():
+        wanted += _names_in(several)
     table = find_table(read_text_file(path), wanted, decimal)
-    trial_columns = _trial_columns(table, layout)
     _require_word_on_blocks(table, layout)
-
-    columns = {role: table.column(name) for role, name in names_by_role.items()}
-    rule_columns = [table.column(name) for name in rule_names]
-    needed = dict.fromkeys([*columns.values(), *trial_columns, *rule_columns])
-    cells = table.read(labels=list(needed)).astype(object)
+    columns = _columns_by_role(table, layout)
+    spans = {role: _columns_in(table, role, text) for role, text in _texts_by_role(layout).items()}
+    needed = [*columns.values(), *(table.column(name) for name in names_in_rules(layout))]
+    needed += [name for span in spans.values() for name in span]
+    cells = table.read(labels=list(dict.fromkeys(needed))).astype(object)
     kept = kept_rows(table, cells, layout)
     cells = cells[kept]
 
     trials = pd.DataFrame({role: cells[name] for role, name in columns.items()}, index=cells.index)
     if layout.rewarded:
         trials["reward"] = rewarded_rows(table, cells, layout).map({True: "1", False: "0"})
+    if "block" in spans:
+        trials["block"] = _joined_labels(cells[spans["block"]])
+    for role in spans.keys() & {"at_cue", "at_us"}:
+        trials[role] = _mean_signal(cells[spans[role]], decimal, path)
     if layout.wide:
-        trials = _one_row_a_trial(trials, cells[trial_columns])
+        trials = _one_row_a_trial(trials, cells[spans["wide"]])
     for role in _roles_with_values(trials, layout):
         place = f"{path}, column {columns.get(role, layout.wide)!r}"
         trials[role] = _parsed(trials[role], role, codes, decimal, place).to_numpy()
+    if "trial" in columns and not layout.trial:
+        trials["trial"] = _numbers_if_all_are(trials["trial"])
     return TrialRows(trials, table.source, left_out=int((~kept).sum()))
+
+
+def roles_of_offer(layout: Layout) -> dict[str, str]:
+    """Return the name of the column of each place in the offer, by the role that it is kept as."""
+    return {f"offered {place}": name for place, name in enumerate(_names_in(layout.offered))}
+
+
+def constant_total(layout: Layout) -> float | None:
+    """Return `out_of`, if it is a number and not the name of a column."""
+    if layout.out_of is not None and _NUMBER.fullmatch(layout.out_of):
+        return float(layout.out_of)
+    return None
 
 
 def role_of_covariate(name: str) -> str:
@@ -74,13 +92,35 @@ def _names_by_role(layout: Layout) -> dict[str, str]:
         "response": layout.response,
         "reward": layout.reward,
         "cue": layout.cue,
-        "block": None if layout.block == "none" else layout.block,
+        "loss": layout.loss,
+        "forgone": layout.forgone,
+        "out_of": layout.out_of if constant_total(layout) is None else None,
         "trial": layout.trial,
         "group": layout.group,
-    }
+    } | roles_of_offer(layout)
     for name in (*layout.condition, *layout.covariate):
         names[role_of_covariate(name)] = name
     return {role: name for role, name in names.items() if name is not None}
+
+
+def _columns_by_role(table: Table, layout: Layout) -> dict[str, str]:
+    """Return the table's column for each role. One named "trial" plays that role unasked."""
+    columns = {role: table.column(name) for role, name in _names_by_role(layout).items()}
+    named_trial = [column for column in table.columns if column.lower() == "trial"]
+    if len(named_trial) == 1 and not layout.trial and not layout.wide:
+        columns["trial"] = named_trial[0]
+    return columns
+
+
+def _texts_by_role(layout: Layout) -> dict[str, str]:
+    """Return the list or span of columns for each role that can take several."""
+    texts = {
+        "wide": layout.wide,
+        "at_cue": layout.at_cue,
+        "at_us": layout.at_us,
+        "block": None if layout.block == "none" else layout.block,
+    }
+    return {role: text for role, text in texts.items() if text}
 
 
 def _require_word_on_blocks(table: Table, layout: Layout) -> None:
@@ -93,23 +133,23 @@ def _require_word_on_blocks(table: Table, layout: Layout) -> None:
         )
 
 
-def _names_in_wide(layout: Layout) -> list[str]:
-    """Return the names in "E1,E2,E3", or the two ends of "E1:E6"; none for a long table."""
-    if not layout.wide:
+def _names_in(text: str | None) -> list[str]:
+    """Return the names in "E1,E2,E3", or the two ends of "E1:E6"."""
+    if not text:
         return []
-    return re.split(r"\s*[:,]\s*", layout.wide)
+    return re.split(r"\s*[:,]\s*", text)
 
 
-def _trial_columns(table: Table, layout: Layout) -> list[str]:
-    """Return a wide table's column for each trial, in order; none for a long table."""
-    if not layout.wide:
-        return []
-    columns = [table.column(name) for name in _names_in_wide(layout)]
-    if ":" in layout.wide:
+def _columns_in(table: Table, role: str, text: str) -> list[str]:
+    """Return the columns that a list or a span names, in order; or the one with that very name."""
+    if table.has(text):
+        return [table.column(text)]
+    columns = [table.column(name) for name in _names_in(text)]
+    if ":" in text:
         columns = _span(table, columns[0], columns[-1])
     if not columns or len(set(columns)) < len(columns):
         raise InputError(
-            f"{table.source.path}: `wide` must name different columns, the first trial's first."
+            f"{table.source.path}: `{role}` must name different columns, the earliest first."
         )
     return columns
 
@@ -128,6 +168,29 @@ def _span(table: Table, first: str, last: str) -> list[str]:
     ]
 
 
+def _joined_labels(cells: pd.DataFrame) -> pd.Series:
+    """Join several columns into labels such as "day 1, A". An empty cell empties the label."""
+    first, *others = (column.astype("string") for _, column in cells.items())
+    joined = first.str.cat(others, sep=", ") if others else first
+    return joined.astype(object).where(joined.notna())
+
+
+def _mean_signal(cells: pd.DataFrame, decimal: DecimalMark | None, path: Path) -> pd.Series:
+    """Return each row's mean over some columns. A gap would shift it, and so makes it NaN."""
+    samples = {}
+    for name, column in cells.items():
+        place = f"{path}, column {name!r}"
+        samples[name] = parse_numbers(column.mask(column.isin(MISSING)), decimal, place)
+    return pd.DataFrame(samples).mean(axis=1, skipna=False)
+
+
+def _numbers_if_all_are(cells: pd.Series) -> pd.Series:
+    """Return numbers, unless some cell holds other text."""
+    text = cells.mask(cells.isin(MISSING))
+    numbers = pd.to_numeric(text, errors="coerce")
+    return numbers if numbers.count() == text.count() else text
+
+
 def _one_row_a_trial(animals: pd.DataFrame, responses: pd.DataFrame) -> pd.DataFrame:
     """Turn each animal's row of responses into rows, which keep its number as their index."""
     responses = responses.add_prefix("trial ")  # so that no name is also that of a role
@@ -137,8 +200,9 @@ def _one_row_a_trial(animals: pd.DataFrame, responses: pd.DataFrame) -> pd.DataF
 
 def _roles_with_values(trials: pd.DataFrame, layout: Layout) -> list[str]:
     """Return the roles whose cells are values to be parsed, and not names."""
-    roles = ["response", "choice", "reward", *map(role_of_covariate, layout.covariate)]
-    if not layout.wide:  # a wide table's trials are numbered already
+    roles = ["response", "choice", "reward", "loss", "forgone", "out_of", *roles_of_offer(layout)]
+    roles += [role_of_covariate(name) for name in layout.covariate]
+    if layout.trial and not layout.wide:  # a wide table's trials are numbered already
         roles.append("trial")
     return [role for role in roles if role in trials]
 
@@ -148,7 +212,7 @@ def _parsed(
 ) -> pd.Series:
     """Return choices and coded responses as text, and the rest as numbers; NaN is missing."""
     text = cells.mask(cells.isin(set(MISSING) - set(codes)))
-    if role == "choice":
+    if role == "choice" or role.startswith("offered"):
         return text
     if role == "response" and (codes or not text.dropna().str.contains(r"\d").all()):
         return text

@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from ethocode.compute import blocks
 from ethocode.learning.fitting.observations import Observations
 from ethocode.learning.fitting.responding import Parameters
-from ethocode.learning.models.base import Model
+from ethocode.learning.models.base import Parametrised
+
+_Rule = TypeVar("_Rule", bound=Parametrised)
 
 
 class Conditions:
@@ -50,7 +53,7 @@ class Conditions:
         return np.ascontiguousarray(value[self._data.condition[t], :, self._data.owner].T)
 
 
-def with_values(rule: Model, values: Parameters) -> Model:
+def with_values(rule: _Rule, values: Parameters) -> _Rule:
     """Return the rule, with arrays of values in place of its own."""
     own = rule.ranges()
     return replace(rule, **{name: values[name] for name in values if name in own})

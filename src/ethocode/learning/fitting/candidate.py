@@ -7,19 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from ethocode.compute import blocks
-from ethocode.core import InputError, listed
-from ethocode.learning.fitting._replay import Replay
-from ethocode.learning.fitting.model_names import has_non_learners, name_and_rule
+from ethocode.learning.fitting import _replay
+from ethocode.learning.fitting._learner import Rules
+from ethocode.learning.fitting.free_parameters import free_and_fixed
+from ethocode.learning.fitting.model_names import ModelParts, combination_of
 from ethocode.learning.fitting.observations import Observations
 from ethocode.learning.fitting.responding import Parameters, inside_0_and_1
-from ethocode.learning.fitting.scales import (
-    Scale,
-    parameters_without_effect,
-    require_possible,
-    response_scales,
-    rule_scales,
-    with_bounds,
-)
+from ethocode.learning.fitting.response_rules import ResponseRule
+from ethocode.learning.fitting.scales import Scale
 from ethocode.learning.models.base import Model, Stimuli
 from ethocode.learning.models.running import perceived, presence
 from ethocode.learning.models.step import Constant
@@ -28,8 +23,6 @@ from ethocode.learning.models.step import Constant
 _COPIES_AT_ONCE = 6000
 # The log likelihood where a rule runs away: worse than any real one, but finite for the search.
 _IMPOSSIBLE = -1e100
-# Options start halfway between the usual rewards, 0 and 1.
-INITIAL_FOR_CHOICES = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +30,8 @@ class Candidate:
     """A rule with a way to respond, and the parameters that are free.
 
     A choice is a softmax of `inverse_temperature` times the strengths. A response runs from `naive`
-    at strength 0 to `ceiling` at 1: as a probability, or with Gaussian noise of deviation `sd`.
-    A share `non_learners` of the animals may stay naive.
+    at strength 0 to `ceiling` at 1. A neural signal is a line in the prediction error. A share
+    `non_learners` of the animals may stay naive.
 
     A point gives each free parameter a place from 0 to 1 in its range.
 
@@ -46,32 +39,30 @@ class Candidate:
     ----------
     name
         What results call the model.
-    rule
-        The model of learning.
+    rule, response_rules
+        The model of learning, and what else shapes behaviour.
     data
         What it is to explain.
     scales
         For each free parameter, the map from its place to its value.
     fixed
         The values of the parameters that are held, where they are not the rule's own.
-    unit
-        The reward that counts as a US of size 1.
     known
         The names of all parameters that could be varied or held.
     """
 
     name: str
     rule: Model
+    response_rules: tuple[ResponseRule, ...]
     data: Observations
     scales: dict[str, Scale]
     fixed: dict[str, float]
-    unit: float
     known: tuple[str, ...]
 
     @classmethod
     def of(
         cls,
-        model: str | Model,
+        model: ModelParts,
         data: Observations,
         fixed: Mapping[str, float],
         free: Sequence[str],
@@ -82,7 +73,8 @@ class Candidate:
         Parameters
         ----------
         model
-            A model, or a name such as "delta-softmax" or "step+non-learners".
+            A model, or a name such as "delta-softmax" or "delta+lapse"; or a list of a model and
+            its response rules.
         data
             What it is to explain.
         fixed, free, bounds
@@ -93,28 +85,15 @@ class Candidate:
         Candidate
             The parameters of responding are free unless they are fixed.
         """
-        name, rule = name_and_rule(model, data)
-        of_responding = response_scales(rule, data)
-        if has_non_learners(name):
-            of_responding["non_learners"] = Scale(0, 1)
-        possible = rule_scales(rule, data) | of_responding
-        _require_known(name, {*fixed, *free, *bounds}, list(possible))
-        possible = with_bounds(possible, bounds)
-        _require_all_possible(rule, data, fixed, bounds)
-        varied = [*rule.fitted, *free, *bounds, *of_responding]
-        return cls(
-            name=name,
-            rule=rule,
-            data=data,
-            scales={key: possible[key] for key in varied if key not in fixed},
-            fixed=_usually_fixed(rule, data) | dict(fixed),
-            unit=_unit_of_reward(data),
-            known=tuple(possible),
-        )
+        combination = combination_of(model, data)
+        scales, held, known = free_and_fixed(combination, data, fixed, free, bounds)
+        return cls(*combination, data=data, scales=scales, fixed=held, known=known)
 
     @cached_property
     def stimuli(self) -> Stimuli:
-        """What the rule makes of the data's cues."""
+        """What the rule makes of the data's cues. Options keep the data's order."""
+        if self.data.kind == "choice":
+            return Stimuli([option for (option,) in self.data.compounds], self.data.compounds)
         return perceived(self.rule, self.data.compounds)
 
     def values(self, points: np.ndarray) -> Parameters:
@@ -175,10 +154,34 @@ class Candidate:
         np.ndarray
             (trial, sequence): the log likelihood of a learner's response; 0 if it is not scored.
         """
-        values = self._by_condition(points[..., None, :])
+        values = self._as_rules_take(points[..., None, :])
         with np.errstate(all="ignore"):
-            terms = list(self._replay(self.rule, values, self.data).log_probabilities())
+            terms = list(_replay.log_probabilities(self._learner, values, self.data))
         return np.concatenate(terms)[:, 0]
+
+    def traces(self, points: np.ndarray) -> dict[str, np.ndarray]:
+        """Record what the model holds before each trial. `Fit.trials` is their table.
+
+        Parameters
+        ----------
+        points
+            (free parameter, subject), or (free parameter, condition, subject).
+
+        Returns
+        -------
+        dict
+            Arrays (trial, ..., sequence), with rewards on a scale from 0 to 1. Where there are
+            non-learners, they are means over whether the animal is one, given its responses.
+        """
+        values = self._as_rules_take(points[..., None, :])
+        traces = _replay.record(self._learner, values, self.data)
+        if "non_learners" not in values:
+            return traces
+        if_learner, if_not = self._joint_log_likelihoods(values, self.data)
+        learns = np.exp(if_learner - np.logaddexp(if_learner, if_not))[0, self.data.owner]
+        naive = _replay.record(self._non_learner, values, self.data)
+        naive["associability"] = np.zeros_like(naive["value"])
+        return {name: learns * traces[name] + (1 - learns) * naive[name] for name in traces}
 
     def simulated(self, points: np.ndarray, generator: np.random.Generator) -> Observations:
         """Run the experiment anew, with the model in place of the animals.
@@ -196,67 +199,63 @@ class Candidate:
             The same trials with other responses, or other choices and their rewards.
         """
         data = self.data
-        values = self._by_condition(points[..., None, :])
-        learning = self._draw(self.rule, values, generator)
+        values = self._as_rules_take(points[..., None, :])
+        learning = _replay.draw(self._learner, values, data, generator)
         if "non_learners" not in values:
             return learning
-        not_learning = self._draw(Constant(), values, generator)
+        not_learning = _replay.draw(self._non_learner, values, data, generator)
         lots = generator.random(len(data.subjects))
         is_non_learner = (lots < values["non_learners"][0, 0])[data.owner]
-        return replace(
-            data,
-            compound=np.where(is_non_learner, not_learning.compound, learning.compound),
-            reward=np.where(is_non_learner, not_learning.reward, learning.reward),
-            response=np.where(is_non_learner, not_learning.response, learning.response),
-        )
+        mixed = {}
+        for name in ("compound", "reward", "forgone", "response"):
+            if getattr(data, name) is not None:
+                either = getattr(not_learning, name), getattr(learning, name)
+                mixed[name] = np.where(is_non_learner, *either)
+        return replace(data, **mixed)
 
     @cached_property
-    def _shown(self) -> np.ndarray:
-        """(cue, compound): 1 where the rule perceives the cue."""
-        return presence(self.rule, self.stimuli, self.data.compounds)
+    def _learner(self) -> Rules:
+        """The rules of an animal that learns."""
+        shown = presence(self.rule, self.stimuli, self.data.compounds)
+        return Rules(self.rule, self.response_rules, self.stimuli, shown)
 
-    def _by_condition(self, points: np.ndarray) -> Parameters:
-        """Return values (condition, variant, subject), also for points without conditions."""
+    @cached_property
+    def _non_learner(self) -> Rules:
+        """The rules of an animal whose strengths never change."""
+        habits = tuple(rule for rule in self.response_rules if not rule.changes_strengths)
+        return self._learner._replace(learning=Constant(), response=habits)
+
+    def _as_rules_take(self, points: np.ndarray) -> Parameters:
+        """Return values (condition, variant, subject), for rewards on a scale from 0 to 1."""
         if points.ndim == 3:
             points = points[:, None]
-        return self.values(points)
-
-    def _replay(self, rule: Model, values: Parameters, data: Observations) -> Replay:
-        """Return a pass through the trials that has not begun."""
-        return Replay(rule, self.stimuli, self._shown, values, data, self.unit)
+        values = self.values(points)
+        if self.data.kind == "choice":  # these two are stated in the table's unit of reward
+            scale = self.data.reward_scale
+            values["initial"] = scale.outcome(values["initial"])
+            values["inverse_temperature"] = values["inverse_temperature"] * scale.unit
+        return values
 
     def _log_likelihood_of(self, points: np.ndarray, data: Observations) -> np.ndarray:
         """Return (variant, subject) for all subjects of `data`."""
-        values = self._by_condition(points)
-        variants = points.shape[-2]
-        if_learner = self._sum_by_subject(self.rule, values, data, variants)
-        if "non_learners" not in values:
-            return if_learner
-        if_non_learner = self._sum_by_subject(Constant(), values, data, variants)
+        values = self._as_rules_take(points)
+        if "non_learners" in values:
+            total = np.logaddexp(*self._joint_log_likelihoods(values, data))
+        else:
+            total = _sum_by_subject(self._learner, values, data)
+        return np.broadcast_to(total, points.shape[-2:])
+
+    def _joint_log_likelihoods(
+        self, values: Parameters, data: Observations
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return log((1 - share) * L(learner)), and log(share * L(non-learner))."""
         share = inside_0_and_1(values["non_learners"][0])  # it belongs to the whole animal
-        # log((1 - share) * L(learner) + share * L(non-learner))
-        return np.logaddexp(np.log1p(-share) + if_learner, np.log(share) + if_non_learner)
-
-    def _sum_by_subject(
-        self, rule: Model, values: Parameters, data: Observations, variants: int
-    ) -> np.ndarray:
-        """Return a rule's log likelihood (variant, subject), summed over each one's sequences."""
-        by_sequence = self._replay(rule, values, data).log_likelihood()
-        by_sequence = np.broadcast_to(by_sequence, (variants, len(data.owner)))
-        first_sequences = np.searchsorted(data.owner, np.arange(len(data.subjects)))
-        return np.add.reduceat(by_sequence, first_sequences, axis=1)
-
-    def _draw(
-        self, rule: Model, values: Parameters, generator: np.random.Generator
-    ) -> Observations:
-        """Return the experiment as animals that all follow one rule would have done it."""
-        replay = self._replay(rule, values, self.data)
-        if self.data.kind == "choice":
-            return replay.draw_choices(generator)
-        return replay.draw_responses(generator)
+        if_learner = _sum_by_subject(self._learner, values, data)
+        if_non_learner = _sum_by_subject(self._non_learner, values, data)
+        return np.log1p(-share) + if_learner, np.log(share) + if_non_learner
 
 
-def parameters_of(model: str | Model, data: Observations) -> tuple[str, ...]:
+def parameters_of(model: ModelParts, data: Observations) -> tuple[str, ...]:
     """List the parameters that a fit could vary or fix.
 
     Parameters
@@ -279,40 +278,8 @@ def parameters_of(model: str | Model, data: Observations) -> tuple[str, ...]:
     return Candidate.of(model, data, fixed={}, free=(), bounds={}).known
 
 
-def _require_known(name: str, mentioned: set[str], known: list[str]) -> None:
-    """Refuse parameters that the model does not have."""
-    unknown = sorted(mentioned - set(known))
-    if unknown:
-        raise InputError(
-            f"{name} has no parameter {listed(unknown)}; it has {listed(known, most=20)}."
-        )
-
-
-def _require_all_possible(
-    rule: Model,
-    data: Observations,
-    fixed: Mapping[str, float],
-    bounds: Mapping[str, tuple[float, float]],
-) -> None:
-    """Refuse fixed values and bounds outside what their parameters allow."""
-    for name, value in fixed.items():
-        require_possible(name, value, rule, data)
-    for name, ends in bounds.items():
-        for end in ends:
-            require_possible(name, end, rule, data)
-
-
-def _usually_fixed(rule: Model, data: Observations) -> dict[str, float]:
-    """Return the values that a fit holds unless told otherwise, beside the rule's own."""
-    fixed = parameters_without_effect(rule, data)
-    if data.kind == "choice" and not rule.initial:
-        fixed["initial"] = INITIAL_FOR_CHOICES
-    return fixed
-
-
-def _unit_of_reward(data: Observations) -> float:
-    """Return the largest reward, so that strengths reach 1. Choices keep the rewards' own unit."""
-    largest = float(np.abs(data.reward[data.took_place]).max(initial=0))
-    if data.kind == "choice" or largest == 0:
-        return 1.0
-    return largest
+def _sum_by_subject(rules: Rules, values: Parameters, data: Observations) -> np.ndarray:
+    """Return the log likelihood (variant, subject), summed over each one's trials and sequences."""
+    by_sequence = sum(terms.sum(axis=0) for terms in _replay.log_probabilities(rules, values, data))
+    first_sequences = np.searchsorted(data.owner, np.arange(len(data.subjects)))
+    return np.add.reduceat(by_sequence, first_sequences, axis=1)

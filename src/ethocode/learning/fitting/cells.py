@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted, listed
+from ethocode.learning.fitting.kinds import Kind, Measured, ResponseKind, measured_responses
+from ethocode.learning.fitting.offers import MOST_CUES, Shown, find_offers
+from ethocode.learning.fitting.rewards import RewardScale
 from ethocode.learning.fitting.tables import ColumnNames, as_numbers
 
-Kind = Literal["binary", "continuous", "choice"]
 # A response; or a response and a reward; or None, for a trial that did not take place.
 Code = float | tuple[float, float] | None
 # By the content of a cell, which can be of any type.
 Codes = Mapping[Any, Code]
 
-# A column with more values than this holds measurements, not the names of cues or options.
-_MOST_CUES = 100
 _PLUS_BETWEEN_NAMES = re.compile(r"(?<=\w)\s*\+\s*(?=\w)")  # not the end of "CS+"
 _ALL_REWARDED = Note(
     "No reward was given for the trials, so each counts as rewarded.", NoteKind.ASSUMED
@@ -27,60 +27,136 @@ _ALL_REWARDED = Note(
 
 @dataclass(frozen=True, kw_only=True)
 class Rows:
-    """A value for each row of a table. The fields mean what they do in `Observations`."""
+    """What a table holds. The fields mean what they do in `Observations`.
+
+    `subject`, `sequence` and each of the `arrays` have a value for each row, in the same order.
+    """
 
     kind: Kind
     compounds: list[tuple[str, ...]]
-    subject: pd.Series
-    block: pd.Series
-    compound: np.ndarray
-    reward: np.ndarray
-    response: np.ndarray
-    took_place: np.ndarray
-    answered: np.ndarray
-    covariates: pd.DataFrame
+    subject: np.ndarray
+    sequence: np.ndarray
+    arrays: dict[str, np.ndarray]
+    reward_scale: RewardScale
+    whole: float
+    sides_known: bool
     notes: list[Note]
 
 
-class _Shown(NamedTuple):
-    """The distinct `compounds`, and the index of each row's `compound`; -1 for an empty cell."""
-
-    compound: np.ndarray
-    compounds: list[tuple[str, ...]]
-
-
 def decode_rows(
-    frame: pd.DataFrame, columns: ColumnNames, codes: Codes | None, drop_unknown: bool
+    frame: pd.DataFrame,
+    sequence: pd.Series,
+    columns: ColumnNames,
+    codes: Codes | None,
+    drop_unknown: bool,
+    kind: ResponseKind | None,
 ) -> Rows:
     """Read what was shown, done and received on each row."""
-    notes: list[Note] = []
-    if drop_unknown:
-        frame, notes = _without_unknown_animals(frame, columns, codes)
-    else:
-        _require_known(frame, columns, codes)
+    frame, notes = _known_rows(frame, columns, codes, drop_unknown)
+    sequence = sequence.loc[frame.index]
     behaviour = _behaviour(frame, columns, codes)
     reward = _given_rewards(frame, columns, codes)
     if reward is None:
         reward = pd.Series(1.0, frame.index).where(behaviour.notna())
         notes.append(_ALL_REWARDED)
-    kind = _kind_of(behaviour, columns)
-    shown = _shown_compounds(frame, columns, behaviour)
+    measured = _measured(frame, columns, behaviour, kind)
+    shown = _shown_compounds(frame, sequence, columns, behaviour)
     took_place = reward.notna().to_numpy() & (shown.compound >= 0)
-    answered = behaviour.notna().to_numpy() & (shown.compound >= 0)
+    answered = ~np.isnan(measured.response) & (shown.compound >= 0)
+    optional = {
+        "position": shown.position,
+        "out_of": measured.out_of,
+        "forgone": _forgone_rewards(frame, columns, shown),
+        "at_cue": np.full(len(frame), columns.at_us is None) if columns.signals else None,
+    }
+    arrays = {
+        "row": frame.index.to_numpy(),
+        "compound": shown.compound.clip(0),
+        "reward": reward.fillna(0).to_numpy(),
+        "response": np.nan_to_num(measured.response),
+        "took_place": took_place,
+        "answered": answered,
+    } | {name: values for name, values in optional.items() if values is not None}
+    reward_scale = _reward_scale(arrays, for_choices=bool(columns.choice))
+    if not columns.choice:
+        notes += reward_scale.notes()
     subject = _subjects(frame, columns)
-    return Rows(
-        kind=kind,
+    rows = Rows(
+        kind=measured.kind,
         compounds=shown.compounds,
-        subject=subject,
-        block=frame[columns.block] if columns.block else subject,
-        compound=shown.compound.clip(0),
-        reward=reward.fillna(0).to_numpy(),
-        response=np.zeros(len(frame)) if columns.choice else behaviour.fillna(0).to_numpy(),
-        took_place=took_place,
-        answered=answered,
-        covariates=frame[list(columns.covariates)],
-        notes=notes + _gap_notes(subject, took_place, answered),
+        subject=subject.to_numpy(),
+        sequence=sequence.to_numpy(),
+        arrays=arrays,
+        reward_scale=reward_scale,
+        whole=measured.whole,
+        sides_known=shown.sides_known,
+        notes=[*notes, *measured.notes, *shown.notes, *_gap_notes(subject, took_place, answered)],
     )
+    if columns.at_cue and columns.at_us:
+        at_cue = as_numbers(frame[columns.at_cue]).where(shown.compound >= 0)
+        return _with_rows_for_the_cue(rows, at_cue.to_numpy())
+    return rows
+
+
+def _known_rows(
+    frame: pd.DataFrame, columns: ColumnNames, codes: Codes | None, drop_unknown: bool
+) -> tuple[pd.DataFrame, list[Note]]:
+    """Return the rows to fit, with a note on any animals that were left out."""
+    if drop_unknown:
+        return _without_unknown_animals(frame, columns, codes)
+    _require_known(frame, columns, codes)
+    return frame, []
+
+
+def _measured(
+    frame: pd.DataFrame, columns: ColumnNames, behaviour: pd.Series, kind: ResponseKind | None
+) -> Measured:
+    """Return the kind of data, and each row's response: 0 for a choice, and NaN for none."""
+    distinct = behaviour.nunique()
+    if distinct < 2:
+        raise InputError(
+            f"The column {columns.behaviour!r} has {distinct} different values; a fit needs 2."
+        )
+    if columns.response is not None:
+        out_of = columns.out_of
+        totals = as_numbers(frame[out_of]).to_numpy() if isinstance(out_of, str) else out_of
+        return measured_responses(behaviour.to_numpy(), totals, kind)
+    if kind is not None:
+        raise InputError("`kind` concerns responses, and neither choices nor neural signals.")
+    if columns.choice:
+        return Measured("choice", np.where(behaviour.notna(), 0.0, np.nan))
+    return Measured("signal", behaviour.to_numpy())
+
+
+def _with_rows_for_the_cue(rows: Rows, signal: np.ndarray) -> Rows:
+    """Put a row before each trial, which holds the signal at its cue and teaches nothing."""
+    arrays = {name: values.repeat(2, axis=0) for name, values in rows.arrays.items()}
+    arrays["at_cue"][::2] = True
+    arrays["took_place"][::2] = False
+    arrays["response"][::2] = np.nan_to_num(signal)
+    arrays["answered"][::2] = ~np.isnan(signal)
+    return replace(
+        rows, subject=rows.subject.repeat(2), sequence=rows.sequence.repeat(2), arrays=arrays
+    )
+
+
+def _reward_scale(arrays: dict[str, np.ndarray], for_choices: bool) -> RewardScale:
+    """Return the scale of all rewards that the animals got or were shown."""
+    rewards = arrays["reward"][arrays["took_place"]]
+    if "forgone" in arrays:
+        forgone = arrays["forgone"]
+        rewards = np.append(rewards, forgone[~np.isnan(forgone)])
+    return RewardScale.of(rewards, for_choices)
+
+
+def _forgone_rewards(frame: pd.DataFrame, columns: ColumnNames, shown: Shown) -> np.ndarray | None:
+    """Return what the other option would have paid; NaN where the animal was not told."""
+    if not columns.forgone:
+        return None
+    options = len(shown.compounds) if shown.position is None else shown.position.max() + 1
+    if options > 2:
+        raise InputError(f"`forgone` is for two options, but {options} are on offer.")
+    return as_numbers(frame[columns.forgone]).to_numpy()
 
 
 def _subjects(frame: pd.DataFrame, columns: ColumnNames) -> pd.Series:
@@ -155,6 +231,8 @@ def _given_rewards(
         reward = as_numbers(frame[columns.reward])
         if reward.isna().all():
             raise InputError(f"The column {columns.reward!r} is empty; give each trial's reward.")
+        if columns.loss:  # which some tables write with a minus sign, and some without
+            return reward - as_numbers(frame[columns.loss]).abs()
         return reward
     if codes is not None and any(isinstance(code, tuple) for code in codes.values()):
         rewards = {cell: _reward_of(code) for cell, code in codes.items()}
@@ -162,44 +240,23 @@ def _given_rewards(
     return None
 
 
-def _kind_of(behaviour: pd.Series, columns: ColumnNames) -> Kind:
-    """Return the kind of data, and refuse behaviour that cannot be fitted."""
-    distinct = behaviour.nunique()
-    if distinct < 2:
-        raise InputError(
-            f"The column {columns.behaviour!r} has {distinct} different values; a fit needs 2."
-        )
-    if columns.choice:
-        return "choice"
-    if distinct > 2:
-        return "continuous"
-    if behaviour.min() != 0 or behaviour.max() != 1:
-        raise InputError(
-            f"The responses are {behaviour.min():g} and {behaviour.max():g}. "
-            "Say which is 1 and which is 0 (`codes`)."
-        )
-    return "binary"
-
-
-def _shown_compounds(frame: pd.DataFrame, columns: ColumnNames, behaviour: pd.Series) -> _Shown:
+def _shown_compounds(
+    frame: pd.DataFrame, sequence: pd.Series, columns: ColumnNames, behaviour: pd.Series
+) -> Shown:
     """Return what is learned about on each row: the option chosen, the cues, or one cue "CS"."""
     if columns.choice:
-        compound, options = _index_labels(behaviour, sort=True)
-        return _Shown(compound, [(option,) for option in options])
-    if columns.cue:
-        compound, labels = _index_labels(frame[columns.cue], sort=False)
-        return _Shown(compound, [_cues_in(label, labels) for label in labels])
-    return _Shown(np.zeros(len(frame), int), [("CS",)])
-
-
-def _index_labels(cells: pd.Series, sort: bool) -> tuple[np.ndarray, list[str]]:
-    """Return the index of each cell among the distinct labels, and those labels."""
-    index, labels = pd.factorize(cells, sort=sort)
-    if len(labels) > _MOST_CUES:
+        cue = frame[columns.cue] if columns.cue else None
+        offered = frame[list(columns.offered)] if columns.offered else None
+        return find_offers(behaviour, sequence.to_numpy(), cue, offered)
+    if not columns.cue:
+        return Shown(np.zeros(len(frame), int), [("CS",)])
+    compound, distinct = pd.factorize(frame[columns.cue])
+    if len(distinct) > MOST_CUES:
         raise InputError(
-            f"The column {cells.name!r} has {len(labels):,} values; the limit is {_MOST_CUES}."
+            f"The column {columns.cue!r} has {len(distinct):,} values; the limit is {MOST_CUES}."
         )
-    return index, [str(label) for label in labels]
+    labels = [str(label) for label in distinct]
+    return Shown(compound, [_cues_in(label, labels) for label in labels])
 
 
 def _cues_in(label: str, labels: list[str]) -> tuple[str, ...]:

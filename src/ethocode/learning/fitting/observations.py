@@ -7,8 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted
-from ethocode.learning.fitting.cells import Codes, Kind, Rows, decode_rows
-from ethocode.learning.fitting.tables import ColumnNames, Table, ordered_rows, unused_block_notes
+from ethocode.learning.fitting.cells import Codes, Rows, decode_rows
+from ethocode.learning.fitting.kinds import Kind, ResponseKind
+from ethocode.learning.fitting.rewards import RewardScale
+from ethocode.learning.fitting.sequences import find_sequences
+from ethocode.learning.fitting.tables import ColumnNames, Table, checked_table, row_labels
+from ethocode.learning.models.base import require_between
 
 # A limit on memory. All sequences are padded to the longest, so one long one can exhaust it.
 _MOST_VALUES = 10**8
@@ -21,7 +25,14 @@ _TRIAL_ARRAYS = (
     "scored",
     "condition",
     "row",
+    "position",
+    "forgone",
+    "out_of",
+    "at_cue",
 )
+# What an array holds after the end of a sequence, unless that is 0.
+_PADDING = {"row": -1, "out_of": 1}
+_LONGEST_DELAY_S = 3600
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +45,13 @@ class Observations:
     Attributes
     ----------
     kind
-        Whether the animals chose, or gave binary or continuous responses.
+        "choice"; "signal"; or that of the responses: "binary", "continuous", "share", "count" or
+        "successes".
     subjects
         The names of the animals.
     compounds
-        Each set of cues that was shown, or each option.
+        Each set of cues that was shown, or each option. Where sequences have different options,
+        these are each sequence's first, second and so on.
     owner
         The index in `subjects` of each sequence, in order.
     compound
@@ -51,9 +64,27 @@ class Observations:
     condition
         (trial, sequence): which of its animal's sets of parameters holds on the trial, from 0.
     row
-        (trial, sequence): the position of the trial in `covariates`; -1 after a sequence's end.
-    covariates
-        Further columns of the table.
+        (trial, sequence): the trial's position in the table, from 0; -1 after a sequence's end.
+    labels, covariates
+        For each row of the table: its subject, block, trial, cue and choice; and further columns.
+    reward_scale
+        How rewards become the outcomes that a rule learns from.
+    position
+        (trial, option, sequence): the option's place in the offer, or -1 if it is not on offer.
+        None if every option always is.
+    sides_known
+        Whether those places are known, and do not rest on what was chosen.
+    forgone
+        (trial, sequence): what the other option would have paid, if the animal was told.
+    out_of
+        (trial, sequence): the attempts, of which `response` is the share that succeeded.
+    whole
+        The largest possible share: 1 or 100.
+    at_cue
+        (trial, sequence): whether a signal is that at the cue. Where there is also one at the US,
+        each trial takes two places, and only the second is learned from.
+    delay
+        The seconds from a cue's onset to the US.
     notes
         What was left out or taken for granted.
     """
@@ -70,7 +101,16 @@ class Observations:
     scored: np.ndarray
     condition: np.ndarray
     row: np.ndarray
+    labels: pd.DataFrame
     covariates: pd.DataFrame
+    reward_scale: RewardScale
+    position: np.ndarray | None = None
+    sides_known: bool = True
+    forgone: np.ndarray | None = None
+    out_of: np.ndarray | None = None
+    whole: float = 1.0
+    at_cue: np.ndarray | None = None
+    delay: float = 1.0
     notes: tuple[Note, ...] = ()
 
     @classmethod
@@ -85,6 +125,15 @@ class Observations:
         cue: str | None = None,
         block: str | None = None,
         trial: str | None = None,
+        resume: bool = False,
+        offered: Sequence[str] = (),
+        loss: str | None = None,
+        forgone: str | None = None,
+        kind: ResponseKind | None = None,
+        out_of: str | float | None = None,
+        at_cue: str | None = None,
+        at_us: str | None = None,
+        delay: float = 1.0,
         covariates: Sequence[str] = (),
         codes: Codes | None = None,
         drop_unknown: bool = False,
@@ -103,10 +152,29 @@ class Observations:
             The size of the US. Without it, every trial counts as rewarded.
         cue
             Labels such as "tone" or "tone+light". "AB" is a compound if A or B also occurs alone.
+            For choices: the situation, in each of which the options have their own values.
         block
-            Learning starts afresh in each block.
+            Learning starts afresh whenever this label changes.
         trial
             The order of the rows. By default a column named "trial", or else the table's order.
+        resume
+            Where a block's label returns, learning goes on from the end of that block.
+        offered
+            A column for each place in which an option is offered, such as left and right. By
+            default the offer is inferred from what is chosen in each block.
+        loss
+            Losses, with either sign, which are taken from the reward.
+        forgone
+            What the other of two options would have paid, where the animal was told.
+        kind
+            That of the responses. By default their values decide, and never for "count".
+        out_of
+            A column or a number: the attempts or the time of which each response is a part.
+        at_cue, at_us
+            In place of a response, one or both of: a neural signal at the cue, and when the US is
+            due.
+        delay
+            The seconds from the cue's onset to the US, for TD.
         covariates
             Further columns to keep, such as a treatment or a dose.
         codes
@@ -126,25 +194,67 @@ class Observations:
         >>> Observations.of(table, subject="bee", response="extends").counts
         array([3., 1.])
         """
+        require_between("`delay`", delay, 0, _LONGEST_DELAY_S)
         columns = ColumnNames(
             subject=subject,
             choice=choice,
             response=response,
+            at_cue=at_cue,
+            at_us=at_us,
             reward=reward,
+            loss=loss,
+            forgone=forgone,
+            offered=tuple(offered),
+            out_of=out_of,
             cue=cue,
             block=block,
             trial=trial,
             covariates=tuple(covariates),
         )
-        frame = ordered_rows(table, columns)
-        rows = decode_rows(frame, columns, codes, drop_unknown)
-        notes = unused_block_notes(frame, columns) + rows.notes
-        return cls._of_rows(rows, notes)._without_silent_animals()
+        given = checked_table(table, columns)
+        frame = given.reset_index(drop=True)
+        sequence, notes = find_sequences(frame, columns, resume)
+        rows = decode_rows(frame.loc[sequence.index], sequence, columns, codes, drop_unknown, kind)
+        layout = _Layout(rows)
+        arrays = {name: layout.padded(name, values) for name, values in rows.arrays.items()}
+        found = cls(
+            kind=rows.kind,
+            subjects=layout.subjects,
+            compounds=rows.compounds,
+            owner=layout.owner,
+            **arrays,
+            scored=arrays["answered"].copy(),
+            condition=np.zeros_like(arrays["row"]),
+            labels=row_labels(given, columns),
+            covariates=frame[list(columns.covariates)],
+            reward_scale=rows.reward_scale,
+            sides_known=rows.sides_known,
+            whole=rows.whole,
+            delay=delay,
+            notes=(*notes, *rows.notes),
+        )
+        return found._without_silent_animals()
 
     @property
     def counts(self) -> np.ndarray:
         """The number of scored trials of each subject."""
         return np.bincount(self.owner, self.scored.sum(axis=0), len(self.subjects))
+
+    @property
+    def is_at_cue(self) -> np.ndarray:
+        """(trial, sequence): `at_cue`, which is False throughout for anything but a signal."""
+        return np.zeros_like(self.scored) if self.at_cue is None else self.at_cue
+
+    @property
+    def has_two_signals(self) -> bool:
+        """Whether each trial takes two places: for the signal at its cue, and that at its US."""
+        at_cue = self.is_at_cue[self.row >= 0]
+        return bool(at_cue.any() and not at_cue.all())
+
+    @property
+    def attempts(self) -> np.ndarray:
+        """(trial, sequence): `out_of`, which is 1 throughout for anything but successes."""
+        return np.ones_like(self.response) if self.out_of is None else self.out_of
 
     def covariate(self, name: str) -> np.ndarray:
         """Lay a further column out like the trials.
@@ -183,29 +293,12 @@ class Observations:
         new_starts = np.cumsum(sizes) - sizes
         place_within_owner = np.arange(len(owner)) - new_starts[owner]
         sequences = edges[chosen][owner] + place_within_owner
-        arrays = {name: getattr(self, name).take(sequences, axis=1) for name in _TRIAL_ARRAYS}
+        arrays = {}
+        for name in _TRIAL_ARRAYS:
+            values = getattr(self, name)
+            if values is not None:
+                arrays[name] = values.take(sequences, axis=-1)
         return replace(self, subjects=self.subjects[chosen], owner=owner, **arrays)
-
-    @classmethod
-    def _of_rows(cls, rows: Rows, notes: list[Note]) -> "Observations":
-        """Lay the rows of a table out as (trial, sequence)."""
-        layout = _Layout(rows)
-        return cls(
-            kind=rows.kind,
-            subjects=layout.subjects,
-            compounds=rows.compounds,
-            owner=layout.owner,
-            compound=layout.padded(rows.compound),
-            reward=layout.padded(rows.reward),
-            response=layout.padded(rows.response),
-            took_place=layout.padded(rows.took_place),
-            answered=layout.padded(rows.answered),
-            scored=layout.padded(rows.answered),
-            condition=layout.padded(np.zeros(len(rows.reward), int)),
-            row=layout.padded(np.arange(len(rows.reward)), fill=-1),
-            covariates=rows.covariates,
-            notes=tuple(notes),
-        )
 
     def _without_silent_animals(self) -> "Observations":
         """Leave out the animals without any response, with a note."""
@@ -222,23 +315,24 @@ class _Layout:
     """The place (trial, sequence) of each row, with the `subjects` and each sequence's `owner`."""
 
     def __init__(self, rows: Rows) -> None:
-        """Make a sequence of each block of each animal, and keep the rows' order within it."""
+        """Place the rows, which come in the order of the animals and their sequences."""
         subject, names = pd.factorize(rows.subject)
-        block, _ = pd.factorize(rows.block)
-        # One key for each pair, which sorts by subject first: there are fewer blocks than rows.
-        keys, self._sequence = np.unique(subject * len(subject) + block, return_inverse=True)
-        self._trial = pd.Series(self._sequence).groupby(self._sequence).cumcount().to_numpy()
-        self.subjects = pd.Index(np.asarray(names), name="subject")
-        self.owner = keys // len(subject)
+        _, first_rows, self._sequence = np.unique(
+            rows.sequence, return_index=True, return_inverse=True
+        )
+        self._trial = np.arange(len(subject)) - first_rows[self._sequence]
+        self.subjects = pd.Index(names, name="subject")
+        self.owner = subject[first_rows]
         self._longest = self._trial.max() + 1
-        if self._longest * len(keys) * len(rows.compounds) > _MOST_VALUES:
+        if self._longest * len(self.owner) * len(rows.compounds) > _MOST_VALUES:
             raise InputError(
                 "The table is too large: the longest sequence, times the sequences and cues, "
                 "exceeds 10^8."
             )
 
-    def padded(self, values: np.ndarray, fill: int = 0) -> np.ndarray:
-        """Return each row's value at its (trial, sequence), and `fill` after a sequence's end."""
-        table = np.full((self._longest, len(self.owner)), fill, values.dtype)
-        table[self._trial, self._sequence] = values
+    def padded(self, name: str, values: np.ndarray) -> np.ndarray:
+        """Turn (row, ...) into (trial, ..., sequence)."""
+        shape = (self._longest, *values.shape[1:], len(self.owner))
+        table = np.full(shape, _PADDING.get(name, 0), values.dtype)
+        table[self._trial, ..., self._sequence] = values
         return table

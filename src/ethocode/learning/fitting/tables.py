@@ -1,4 +1,4 @@
-"""Check a table with a row for each trial, and put its rows in the order of training."""
+"""The columns of a table with a row for each trial, and what they must hold."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,15 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ethocode.core import InputError, Note, NoteKind, listed
+from ethocode.core import InputError, listed
 
 # Whatever `pd.DataFrame` takes.
 Table: TypeAlias = pd.DataFrame | Mapping[Any, ArrayLike] | ArrayLike
-
-_BLOCK_UNUSED = Note(
-    "The column 'block' was not used. If learning restarts in each block, name it.",
-    NoteKind.ASSUMED,
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,29 +21,51 @@ class ColumnNames:
     subject: str | None
     choice: str | None
     response: str | None
+    at_cue: str | None
+    at_us: str | None
     reward: str | None
+    loss: str | None
+    forgone: str | None
+    offered: tuple[str, ...]
+    out_of: str | float | None
     cue: str | None
     block: str | None
     trial: str | None
     covariates: tuple[str, ...]
 
     def __post_init__(self) -> None:
-        if self.choice:
-            is_valid = bool(self.reward) and not self.response and not self.cue
-        else:
-            is_valid = self.response is not None
-        if not is_valid:
-            raise InputError("Name a response column, or else a choice column and a reward column.")
+        ways = [bool(self.choice), self.response is not None, bool(self.signals)]
+        if sum(ways) != 1 or (self.choice and not self.reward):
+            raise InputError(
+                "Name a response column; or a choice column and a reward column; or a neural "
+                "signal (`at_cue`, `at_us`)."
+            )
+        if (self.offered or self.forgone) and not self.choice:
+            raise InputError("`offered` and `forgone` concern choices; name their column.")
+        if self.loss and not self.reward:
+            raise InputError("`loss` is taken from the gains; name their column (`reward`).")
+        if self.out_of is not None and self.response is None:
+            raise InputError("`out_of` concerns responses; name their column.")
 
     @property
     def names(self) -> list[str]:
         """Every column that is named."""
-        single = (self.subject, self.behaviour, self.reward, self.cue, self.block, self.trial)
-        return [name for name in (*single, *self.covariates) if name]
+        placing = (self.subject, self.block, self.trial)
+        given = (self.cue, *self.offered, self.reward, self.loss, self.forgone)
+        done = (self.choice, self.response, *self.signals, self.out_of)
+        names = (*placing, *given, *done, *self.covariates)
+        return [name for name in names if name and isinstance(name, str)]
+
+    @property
+    def signals(self) -> list[str]:
+        """The columns of a neural signal, in the order of time."""
+        return [name for name in (self.at_cue, self.at_us) if name]
 
     @property
     def behaviour(self) -> str | None:
-        """The column of what the animal did: its choices or its responses."""
+        """The column of what the animal did: its choices, its responses or its last signal."""
+        if self.signals:
+            return self.signals[-1]
         return self.choice if self.choice else self.response
 
     @property
@@ -90,33 +107,26 @@ def wide_to_long(table: Table, trials: Sequence[Hashable]) -> pd.DataFrame:
     return long.reset_index(drop=True)
 
 
-def ordered_rows(table: Table, columns: ColumnNames) -> pd.DataFrame:
-    """Return the rows sorted by trial. Animals and blocks keep the order of their first rows."""
-    frame = pd.DataFrame(table).reset_index(drop=True)
+def checked_table(table: Table, columns: ColumnNames) -> pd.DataFrame:
+    """Return the table, if it has rows and all the named columns."""
+    frame = pd.DataFrame(table)
     _require_columns(frame, columns.names)
     if frame.empty:
         raise InputError("No row is left to fit.")
-    trial: str | None
-    if columns.trial:
-        trial = columns.trial
-        _require_filled(frame, [*columns.sequence, trial])
-        _require_distinct(frame, [*columns.sequence, trial])
-    else:
-        _require_filled(frame, columns.sequence)
-        trial = _usable_trial_column(frame, columns)
-    if trial is None:
-        return frame
-    sequence = np.zeros(len(frame), int)
-    if columns.sequence:
-        sequence = frame.groupby(columns.sequence, sort=False).ngroup().to_numpy()
-    return frame.iloc[np.lexsort((as_numbers(frame[trial]), sequence))]
+    return frame
 
 
-def unused_block_notes(frame: pd.DataFrame, columns: ColumnNames) -> list[Note]:
-    """Return a note if the table seems to have blocks that were not named."""
-    if not columns.block and "block" in frame and frame["block"].nunique() > 1:
-        return [_BLOCK_UNUSED]
-    return []
+def row_labels(frame: pd.DataFrame, columns: ColumnNames) -> pd.DataFrame:
+    """Return the columns by which a user knows a row, named after their roles."""
+    names = {
+        "subject": columns.subject,
+        "block": columns.block,
+        "trial": columns.trial or "trial",
+        "cue": columns.cue,
+        "choice": columns.choice,
+    }
+    present = {role: name for role, name in names.items() if name in frame}
+    return frame[list(present.values())].set_axis(list(present), axis="columns")
 
 
 def as_numbers(cells: pd.Series) -> pd.Series:
@@ -136,36 +146,3 @@ def _require_columns(frame: pd.DataFrame, names: Iterable[Hashable]) -> None:
     if missing:
         present = listed(frame.columns, most=12)
         raise InputError(f"The table has no column {listed(missing)}; it has {present}.")
-
-
-def _require_filled(frame: pd.DataFrame, keys: list[str]) -> None:
-    """Refuse a row with an empty cell in the columns that place it."""
-    is_blank = frame[keys].isna().any(axis=1)
-    if not is_blank.any():
-        return
-    cells = frame[is_blank].iloc[0].dropna()
-    content = "nothing" if cells.empty else listed(cells)
-    raise InputError(
-        f"The row that holds {content} lacks its {' or '.join(keys)}; fill it in or remove it."
-    )
-
-
-def _require_distinct(frame: pd.DataFrame, keys: list[str]) -> None:
-    """Refuse two rows for the same trial."""
-    is_repeat = frame.duplicated(keys)
-    if not is_repeat.any():
-        return
-    repeated = frame.loc[is_repeat.idxmax(), keys]
-    place = listed(f"{key} {value}" for key, value in repeated.items())
-    raise InputError(
-        f"Several rows have {place}. Name the column of blocks, or give each animal its own name."
-    )
-
-
-def _usable_trial_column(frame: pd.DataFrame, columns: ColumnNames) -> str | None:
-    """Return "trial" if a column of that name gives each row of a sequence its own number."""
-    if "trial" not in frame or not pd.api.types.is_numeric_dtype(frame["trial"]):
-        return None
-    if frame["trial"].isna().any() or frame.duplicated([*columns.sequence, "trial"]).any():
-        return None
-    return "trial"

@@ -115,23 +115,8 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Model:
-    """The base of all models. A subclass is a frozen dataclass that defines `update`.
-
-    Attributes
-    ----------
-    lambda_, initial
-        The strength that the US supports, and the strength of an untrained cue.
-    fitted
-        The parameters that a fit varies unless told otherwise.
-    recorded
-        The parts of the state that a simulation reports beside "strength".
-    """
-
-    lambda_: Value = field(default=1.0, kw_only=True, metadata={"range": (-UNBOUNDED, UNBOUNDED)})
-    initial: Value = field(default=0.0, kw_only=True, metadata={"range": (-UNBOUNDED, UNBOUNDED)})
-    fitted: ClassVar[tuple[str, ...]] = ()
-    recorded: ClassVar[tuple[str, ...]] = ()
+class Parametrised:
+    """A frozen dataclass whose parameters are declared with `parameter`, and checked."""
 
     def __post_init__(self) -> None:
         for declared in fields(self):
@@ -149,6 +134,26 @@ class Model:
         """
         parameters = [declared for declared in fields(cls) if "range" in declared.metadata]
         return {declared.name: declared.metadata["range"] for declared in parameters}
+
+
+@dataclass(frozen=True)
+class Model(Parametrised):
+    """The base of all models. A subclass is a frozen dataclass that defines `update`.
+
+    Attributes
+    ----------
+    lambda_, initial
+        The strength that the US supports, and the strength of an untrained cue.
+    fitted
+        The parameters that a fit varies unless told otherwise.
+    recorded
+        The parts of the state that a simulation reports beside "strength".
+    """
+
+    lambda_: Value = field(default=1.0, kw_only=True, metadata={"range": (-UNBOUNDED, UNBOUNDED)})
+    initial: Value = field(default=0.0, kw_only=True, metadata={"range": (-UNBOUNDED, UNBOUNDED)})
+    fitted: ClassVar[tuple[str, ...]] = ()
+    recorded: ClassVar[tuple[str, ...]] = ()
 
     def elements(self, cues: tuple[str, ...]) -> tuple[str, ...]:
         """Say what the model perceives.
@@ -196,6 +201,36 @@ class Model:
             For each copy: by default, the summed strength of the present cues.
         """
         return np.einsum("c...,c...->...", state["strength"], present)
+
+    def error_at_cue(self, state: State, present: np.ndarray) -> np.ndarray:
+        """Give the prediction error at the onset of the cues.
+
+        Parameters
+        ----------
+        state, present
+            As for `predict`.
+
+        Returns
+        -------
+        np.ndarray
+            For each copy: by default the prediction, since none came before it.
+        """
+        return self.predict(state, present)
+
+    def associability(self, state: State, present: np.ndarray) -> np.ndarray:
+        """Say how readily the present cues learn.
+
+        Parameters
+        ----------
+        state, present
+            As for `predict`.
+
+        Returns
+        -------
+        np.ndarray
+            For each copy: by default their mean "alpha", or NaN if the state has none.
+        """
+        return (state.get("alpha", np.nan) * present).sum(axis=0) / present.sum(axis=0)
 
     def update(self, state: State, trial: Trial) -> State:
         """Learn from a trial.

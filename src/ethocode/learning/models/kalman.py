@@ -35,16 +35,25 @@ class Kalman(Model):
         identity = np.eye(len(stimuli.cues))[..., None, None]
         return {"covariance": identity * self.prior, "drift": identity * self.drift}
 
+    def associability(self, state: State, present: np.ndarray) -> np.ndarray:
+        """Return the mean gain of the present cues."""
+        gain, _ = self._gain(state["covariance"] + state["drift"], present)
+        return (gain * present).sum(axis=0) / present.sum(axis=0)
+
     def update(self, state: State, trial: Trial) -> State:
         """Change the strengths by k * (lambda - V), and their covariance C by -k x'C.
 
-        Here x marks the present cues, and the gain is k = C x / (x'C x + noise).
+        Here x marks the present cues, and k is the gain.
         """
         covariance = state["covariance"] + state["drift"]
-        covariance_with_prediction = np.einsum("ij...,j...->i...", covariance, trial.present)
-        prediction_variance = (covariance_with_prediction * trial.present).sum(axis=0)
-        gain = covariance_with_prediction / (prediction_variance + self.noise)
+        gain, covariance_with_prediction = self._gain(covariance, trial.present)
         return {
             "strength": state["strength"] + gain * trial.error,
             "covariance": covariance - gain[:, None] * covariance_with_prediction,
         }
+
+    def _gain(self, covariance: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the gain k = C x / (x'C x + noise), and C x."""
+        with_prediction = np.einsum("ij...,j...->i...", covariance, present)
+        prediction_variance = (with_prediction * present).sum(axis=0)
+        return with_prediction / (prediction_variance + self.noise), with_prediction

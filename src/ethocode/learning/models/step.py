@@ -1,4 +1,4 @@
-"""The alternatives to gradual learning: learning in one step, and none at all."""
+"""The alternatives to gradual learning: learning in one step, none at all, and none any more."""
 
 from dataclasses import dataclass
 
@@ -45,3 +45,8 @@ class Step(Model):
 @dataclass(frozen=True)
 class Constant(Model):
     """No learning."""
+
+
+@dataclass(frozen=True)
+class Trained(Model):
+    """Learning is over: the cues have the fixed strengths that best predict their rewards."""

@@ -24,7 +24,7 @@ from ethocode.core import InputError, Note, NoteKind, Severity, listed
 from ethocode.io import Conditioning
 from ethocode.io.conditioning.loader import NO_GROUP
 from ethocode.learning.fitting.by_animal import TRIAL_FOLDS
-from ethocode.learning.fitting.candidate import INITIAL_FOR_CHOICES
+from ethocode.learning.fitting.free_parameters import INITIAL_FOR_CHOICES
 from ethocode.learning.fitting.pooled import ANIMAL_FOLDS
 
 _Pooling = Literal["animal", "pooled", "hierarchical"]

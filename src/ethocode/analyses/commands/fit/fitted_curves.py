@@ -14,6 +14,9 @@ from ethocode.stats import mean_estimate, seeds
 SIMULATIONS = 20
 _MOST_BINS = 40
 _MOST_CURVES = 4
+# On the scale from the lowest reward to the highest.
+_MIDWAY = 0.5
+_ROUNDING = 1e-9
 
 
 def curves(fits: Mapping[str, learning.Fit], data: learning.Observations, seed: int) -> xr.Dataset:
@@ -40,7 +43,7 @@ def mean_responses(data: learning.Observations) -> np.ndarray:
     """Return each subject's mean over all trials: of the response, or of the better choice."""
     responses = data.response
     if data.kind == "choice":
-        responses = data.compound == _better_option(data)
+        responses = _chose_best_so_far(data)
     by_sequence = np.where(data.scored, responses, 0).sum(axis=0)
     return np.bincount(data.owner, by_sequence) / data.counts
 
@@ -55,50 +58,37 @@ class _CurvePlan:
         The first trial of each bin, from 0.
     subject_starts
         The first sequence of each subject.
-    compounds
-        For responses: the indices of the most frequent compounds, which each get a curve.
-    better_option
-        For choices: the option that paid most in each sequence. Its share is the only curve.
+    trials_of_curves
+        (curve, trial, sequence): the trials that each curve averages.
     coords
         The name of each curve (cue), and the mean trial of each bin, from 1 (trial).
     """
 
     bin_starts: np.ndarray
     subject_starts: np.ndarray
-    compounds: list[int]
-    better_option: np.ndarray | None
+    trials_of_curves: np.ndarray
     coords: dict[str, np.ndarray | list[str]]
 
     @classmethod
     def of(cls, data: learning.Observations) -> "_CurvePlan":
         """Choose the bins and the curves."""
-        trials = np.arange(len(data.reward))
+        places_a_trial = 2 if data.has_two_signals else 1
+        trials = np.arange(len(data.reward) // places_a_trial)
         bins = min(len(trials), _MOST_BINS)
         bin_of_trial = trials * bins // len(trials)
         mean_trial = np.bincount(bin_of_trial, trials + 1) / np.bincount(bin_of_trial)
-        if data.kind == "choice":
-            compounds = []
-            better_option = _better_option(data)
-            names = ["the better option"]
-        else:
-            compounds = _most_frequent_compounds(data)
-            better_option = None
-            names = ["+".join(data.compounds[index]) for index in compounds]
+        trials_by_name = _trials_of_curves(data)
         return cls(
-            bin_starts=np.searchsorted(bin_of_trial, np.arange(bins)),
+            bin_starts=places_a_trial * np.searchsorted(bin_of_trial, np.arange(bins)),
             subject_starts=np.searchsorted(data.owner, np.arange(len(data.subjects))),
-            compounds=compounds,
-            better_option=better_option,
-            coords={"cue": names, "trial": mean_trial},
+            trials_of_curves=np.array(list(trials_by_name.values())),
+            coords={"cue": list(trials_by_name), "trial": mean_trial},
         )
 
     def curves_of(self, data: learning.Observations) -> np.ndarray:
         """Return the mean response (cue, bin, subject) of a real or a simulated experiment."""
-        if self.better_option is not None:
-            chose_better = data.compound == self.better_option
-            return np.array([self._means(chose_better, data.scored)])
-        trials_of_cues = [data.scored & (data.compound == index) for index in self.compounds]
-        return np.array([self._means(data.response, used) for used in trials_of_cues])
+        responses = _chose_best_so_far(data) if data.kind == "choice" else data.response
+        return np.array([self._means(responses, used) for used in self.trials_of_curves])
 
     def _means(self, values: np.ndarray, used: np.ndarray) -> np.ndarray:
         """Average the `used` values (trial, sequence) into (bin, subject); NaN without any."""
@@ -112,21 +102,44 @@ class _CurvePlan:
         return np.add.reduceat(by_bin, self.subject_starts, axis=1)
 
 
-def _better_option(data: learning.Observations) -> np.ndarray:
-    """Return, for each sequence, the option with the highest mean reward of those taken."""
-    mean_rewards = []
-    for option in range(len(data.compounds)):
-        taken = (data.compound == option) & data.took_place
-        times_taken = taken.sum(axis=0)
-        mean_reward = (taken * data.reward).sum(axis=0) / np.maximum(times_taken, 1)
-        mean_rewards.append(np.where(times_taken > 0, mean_reward, -np.inf))
-    return np.argmax(mean_rewards, axis=0)
+def _chose_best_so_far(data: learning.Observations) -> np.ndarray:
+    """Return (trial, sequence): whether the choice was the offer's best by its earlier rewards.
+
+    Only earlier trials count, so an animal that does not learn scores at chance on every trial.
+    An untried option counts as paying midway, and options that tie share the score.
+    """
+    is_chosen = data.compound[:, None] == np.arange(len(data.compounds))[:, None]
+    taken = is_chosen & data.took_place[:, None]  # (trial, option, sequence)
+    outcomes = taken * data.reward_scale.outcome(data.reward)[:, None]
+    times_taken = taken.cumsum(axis=0) - taken
+    earned = outcomes.cumsum(axis=0) - outcomes
+    mean_outcome = np.where(times_taken > 0, earned / np.maximum(times_taken, 1), _MIDWAY)
+    if data.position is not None:
+        mean_outcome = np.where(data.position >= 0, mean_outcome, -np.inf)
+    is_best = mean_outcome >= mean_outcome.max(axis=1, keepdims=True) - _ROUNDING
+    return (is_best & is_chosen).sum(axis=1) / is_best.sum(axis=1)
 
 
-def _most_frequent_compounds(data: learning.Observations) -> list[int]:
-    """Return the indices of the compounds with the most scored trials."""
-    counts = np.bincount(data.compound[data.scored])
-    return np.argsort(-counts, kind="stable")[:_MOST_CURVES].tolist()
+def _trials_of_curves(data: learning.Observations) -> dict[str, np.ndarray]:
+    """Return the scored trials (trial, sequence) of the curves with the most, by their names."""
+    if data.kind == "choice":
+        return {"the option that had paid best": data.scored}
+    moments = {"": data.scored}
+    if data.kind == "signal":
+        has_us = data.reward_scale.outcome(data.reward) > data.reward_scale.threshold
+        at_us = data.scored & ~data.is_at_cue & data.took_place
+        moments = {
+            ", at the cue": data.scored & data.is_at_cue,
+            ", at the US": at_us & has_us,
+            ", without the US": at_us & ~has_us,
+        }
+    found = {}
+    for index, compound in enumerate(data.compounds):
+        for moment, trials in moments.items():
+            name = "+".join(compound) + moment  # two labels can spell one compound
+            found[name] = found.get(name, False) | (trials & (data.compound == index))
+    names = sorted(found, key=lambda name: -found[name].sum())[:_MOST_CURVES]
+    return {name: found[name] for name in names if found[name].any()}
 
 
 def _mean_over_animals(each: np.ndarray, plan: _CurvePlan) -> xr.Dataset:

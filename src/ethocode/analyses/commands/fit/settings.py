@@ -16,13 +16,15 @@ class FitSettings:
     Parameters
     ----------
     models
-        Such as delta, step, delta+non-learners or kalman. By default a usual few.
+        Such as delta, step, kalman, td or delta+lapse+perseveration. By default a usual few.
     pooling
         Fit each animal, all at once, or a population. auto pools animals with under 100 trials.
     fixed
         The values at which to hold parameters, in the models that have them.
     free
         Also fit these parameters, in the models that have them.
+    bounds
+        The range of each of these parameters, in the models that have them. They are then fitted.
     starts
         How many searches each fit runs.
     recovery
@@ -35,6 +37,7 @@ class FitSettings:
     pooling: Literal["auto", "animal", "pooled", "hierarchical"] = "auto"
     fixed: Mapping[str, float] | None = None
     free: tuple[str, ...] = ()
+    bounds: Mapping[str, tuple[float, float]] | None = None
     starts: int = 4
     recovery: int = 0
     seed: int = 0
