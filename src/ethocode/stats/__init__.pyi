@@ -11,6 +11,7 @@ from .design import design_of as design_of
 from .differences import Difference as Difference
 from .differences import animals_needed as animals_needed
 from .differences import group_difference as group_difference
+from .drift import drift_evidence as drift_evidence
 from .folds import assign_folds as assign_folds
 from .folds import contiguous_folds as contiguous_folds
 from .folds import interleaved_folds as interleaved_folds
@@ -34,11 +35,16 @@ from .p_values import monte_carlo_p as monte_carlo_p
 from .p_values import two_sided_p as two_sided_p
 from .proportions import proportion as proportion
 from .proportions import wilson_interval as wilson_interval
+from .rotations import Move as Move
+from .rotations import SeriesNull as SeriesNull
 from .runs import DriftProbes as DriftProbes
 from .runs import drift_probes as drift_probes
 from .runs import run_orders as run_orders
 from .seeding import Seed as Seed
 from .seeding import seeds as seeds
+from .serial import neighbour_correlation as neighbour_correlation
+from .serial import serial_margin as serial_margin
+from .serial import serial_variance as serial_variance
 from .shared import Estimate as Estimate
 from .shared import Result as Result
 from .shared import parallel_map as parallel_map

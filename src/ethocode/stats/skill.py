@@ -1,6 +1,6 @@
 """How well predictions correlate with a series whose neighbouring values are dependent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import xarray as xr
@@ -63,6 +63,7 @@ def skill_estimate(
     level: float,
     method: str,
     notes: Sequence[Note],
+    margin_of: Callable[[np.ndarray, float], np.ndarray] = jackknife_margin,
 ) -> Estimate:
     """Give correlations a block-jackknife interval, on Fisher's z scale.
 
@@ -74,6 +75,8 @@ def skill_estimate(
         The labels of the axes of `rho`.
     level, method, notes
         As in `Estimate`.
+    margin_of
+        Gives half the interval's width, from the left-out values of z and the level.
 
     Returns
     -------
@@ -81,7 +84,7 @@ def skill_estimate(
         A batch of correlations.
     """
     z = _fisher_z(rho)
-    margin = jackknife_margin(_fisher_z(left_out), level)
+    margin = margin_of(_fisher_z(left_out), level)
     low = np.minimum(np.tanh(z - margin), rho)
     high = np.maximum(np.tanh(z + margin), rho)
     if np.isnan(rho).any():
@@ -93,6 +96,7 @@ def skill_estimate(
         method=method,
         notes=tuple(notes),
         level=level,
+        bounds=(-1, 1),
     )
 
 
