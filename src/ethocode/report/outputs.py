@@ -6,9 +6,17 @@ from pathlib import Path
 import xarray as xr
 
 from ethocode.io.results.netcdf import results_bytes
-from ethocode.io.results.saving import REPORT, RESULTS, SUMMARY, TIME_COURSES, Content, write_files
+from ethocode.io.results.saving import (
+    REPORT,
+    RESULTS,
+    SUMMARY,
+    TIME_COURSES,
+    TRIALS,
+    Content,
+    write_files,
+)
 from ethocode.report.html import report_html
-from ethocode.report.summary import summary_csv, time_course_csv, time_course_nodes
+from ethocode.report.summary import summary_csv, time_course_csv, time_course_nodes, trials_csv
 
 
 def save(
@@ -20,7 +28,7 @@ def save(
 ) -> None:
     """Write `report.html`, `summary.csv` and `results.nc`; each appears whole or not at all.
 
-    A result with time courses also gets `time_courses.csv`.
+    A result with time courses also gets `time_courses.csv`, and a fit `fitted_trials.csv`.
 
     Parameters
     ----------
@@ -40,6 +48,8 @@ def save(
     }
     if time_course_nodes(tree):
         files[TIME_COURSES] = time_course_csv(tree)
+    if tree.attrs.get("command") == "fit" and "trials" in tree:  # older fits have none
+        files[TRIALS] = trials_csv(tree).encode()
     if extra is not None:
         files.update(extra)
     write_files(Path(folder), files, overwrite=overwrite)

@@ -141,6 +141,14 @@ def curves_csv(tree: xr.DataTree) -> str:
     return _csv(pd.concat(by_model, names=["model"]).dropna().reset_index())
 
 
+def trials_csv(tree: xr.DataTree) -> str:
+    """Return what the best model of `fit` holds on each trial, as CSV."""
+    node = tree["trials"]
+    columns = [node[f"column_{number}"] for number in range(len(node.data_vars))]
+    table = pd.DataFrame({column.attrs["heading"]: column.values for column in columns})
+    return _csv(table.assign(model=node.attrs["model"]))
+
+
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """Round summary rows for people, and drop the columns that these rows do not use."""
     values = []

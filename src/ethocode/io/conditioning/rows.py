@@ -142,8 +142,8 @@ def _names_in(text: str | None) -> list[str]:
 
 def _columns_in(table: Table, role: str, text: str) -> list[str]:
     """Return the columns that a list or a span names, in order; or the one with that very name."""
-    if table.has(text):
-        return [table.column(text)]
+    if text in table.columns:
+        return [text]
     columns = [table.column(name) for name in _names_in(text)]
     if ":" in text:
         columns = _span(table, columns[0], columns[-1])

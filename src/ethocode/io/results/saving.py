@@ -10,7 +10,8 @@ REPORT = "report.html"
 SUMMARY = "summary.csv"
 RESULTS = "results.nc"
 TIME_COURSES = "time_courses.csv"
-OUTPUTS = (REPORT, SUMMARY, RESULTS, TIME_COURSES)
+TRIALS = "fitted_trials.csv"  # many a user's own table is called trials.csv
+OUTPUTS = (REPORT, SUMMARY, RESULTS, TIME_COURSES, TRIALS)
 
 # A large file comes in pieces, so that it is never all in memory.
 Content = bytes | memoryview | Iterator[bytes]

@@ -7,11 +7,11 @@ from ethocode.learning.fitting.by_animal import ByAnimalFit
 from ethocode.learning.fitting.candidate import Candidate
 from ethocode.learning.fitting.cells import Codes
 from ethocode.learning.fitting.hierarchical import HierarchicalFit
+from ethocode.learning.fitting.model_names import ModelParts
 from ethocode.learning.fitting.observations import Observations
 from ethocode.learning.fitting.pooled import PooledFit
 from ethocode.learning.fitting.result import Fit, Pooling
 from ethocode.learning.fitting.tables import Table
-from ethocode.learning.models.base import Model
 from ethocode.stats import Seed
 
 _POOLINGS: dict[str, type[Fit]] = {
@@ -24,7 +24,7 @@ _MOST_STARTS = 1000
 
 def fit(
     table: Table | Observations,
-    model: str | Model,
+    model: ModelParts,
     *,
     pooling: Pooling = "animal",
     starts: int = 4,
@@ -41,6 +41,7 @@ def fit(
     cue: str | None = None,
     block: str | None = None,
     trial: str | None = None,
+    resume: bool = False,
     codes: Codes | None = None,
     drop_unknown: bool = False,
 ) -> Fit:
@@ -49,17 +50,20 @@ def fit(
     Parameters
     ----------
     table
-        A row for each trial; or `Observations`, which need no names of columns.
+        A row for each trial; or `Observations`, which need no names of columns and take further
+        ones, such as a neural signal.
     model
-        One of `MODELS`, "step" or "constant"; or a `Model`. The ending "-softmax", "-binary" or
-        "-gaussian" follows from the data. A further "+non-learners" lets some animals stay naive.
+        One of `MODELS`, "gain-loss", "step", "trained" or "constant"; or a `Model`. Any of
+        `RESPONSE_RULES` and "non-learners" may follow, as in "delta+lapse", or in a list that can
+        also hold your own `ResponseRule`.
     pooling
         "animal" fits each on its own, "pooled" one set of parameters for all, and "hierarchical"
         each as a member of a population.
     starts
         How many searches to run, each from the best point in a part of a coarse grid.
     initial
-        The strengths at the start: by default 0.5 for choices, and 0 otherwise.
+        The strengths at the start: by default midway between two rewards for choices, and 0
+        otherwise. With more than two sizes of reward, it is fitted.
     fixed, free, bounds
         Parameters to hold at a value, to vary beside the usual ones, and to give other ranges.
     rng
@@ -68,8 +72,8 @@ def fit(
         The share of experiments in which an interval should hold the truth.
     subject, choice, response, reward, cue, block, trial
         The names of the table's columns, as for `Observations.of`.
-    codes, drop_unknown
-        How to read its responses, as for `Observations.of`.
+    resume, codes, drop_unknown
+        How to read its blocks and responses, as for `Observations.of`.
 
     Returns
     -------
@@ -102,6 +106,7 @@ def fit(
             cue=cue,
             block=block,
             trial=trial,
+            resume=resume,
             codes=codes,
             drop_unknown=drop_unknown,
         )

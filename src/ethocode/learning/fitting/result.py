@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from ethocode.core import Estimate, Note, with_notes
 from ethocode.learning.fitting.candidate import Candidate
 from ethocode.learning.fitting.observations import Observations
+from ethocode.learning.fitting.trials import trial_table
 from ethocode.stats import Seed
 
 if TYPE_CHECKING:
@@ -80,6 +81,14 @@ class Fit(ABC):
     def log_likelihood(self) -> pd.Series:
         """That of each subject; in a hierarchical fit, averaged over the population."""
         return pd.Series(self._log_likelihood, self.data.subjects, name="log_likelihood")
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """What the model holds before each trial, with the index of the table's rows.
+
+        The columns include "value", "prediction_error", "associability" and "predicted".
+        """
+        return trial_table(self.candidate, self.points)
 
     @cached_property
     def held_out(self) -> pd.Series:

@@ -42,12 +42,12 @@ def find_sequences(frame: pd.DataFrame, columns: ColumnNames, resume: bool) -> S
             "trial": _trial_numbers(frame, columns),
         }
     )
-    ordered, notes = _in_blocks(rows)
+    ordered, notes = _in_blocks(rows, counts_restart=bool(columns.block and columns.trial))
     is_repeat = ordered.duplicated(["block", "trial"])
     if is_repeat.any() and columns.trial:
         _refuse_repeat(frame.loc[is_repeat.idxmax(), [*columns.sequence, columns.trial]])
     if is_repeat.any():  # a column that merely has the name "trial" counts something else
-        ordered, notes = _in_blocks(rows.assign(trial=np.arange(len(rows))))
+        ordered, notes = _in_blocks(rows.assign(trial=np.arange(len(rows))), counts_restart=False)
     if not columns.trial and _was_reordered(ordered):
         notes.append(_SORTED)
     if not columns.block and "block" in frame and frame["block"].nunique() > 1:
@@ -77,8 +77,11 @@ def _trial_numbers(frame: pd.DataFrame, columns: ColumnNames) -> np.ndarray:
     return np.arange(len(frame))
 
 
-def _in_blocks(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
-    """Sort the rows, and number each `block`: a run of an animal's rows with one label."""
+def _in_blocks(rows: pd.DataFrame, *, counts_restart: bool) -> tuple[pd.DataFrame, list[Note]]:
+    """Sort the rows, and number each `block`: a run of an animal's rows with one label.
+
+    With `counts_restart`, a block also ends where the count of its trials starts again.
+    """
     if rows.duplicated(["animal", "trial"]).any():  # trials are counted within blocks or days
         rows = rows.sort_values("animal", kind="stable")
     else:
@@ -89,9 +92,9 @@ def _in_blocks(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     if _are_interleaved(rows["trial"], labelled, run):
         block = labelled
         notes.append(_INTERLEAVED)
-    elif rows["label"].any():
+    elif counts_restart:
         block = _split_at_restarts(rows["trial"], run)
-    else:  # without blocks, a trial that occurs twice is a mistake
+    else:
         block = run
     return rows.assign(block=block).sort_values(["block", "trial"]), notes
 

@@ -17,23 +17,16 @@ from ethocode.analyses.tree import described, node_at
 from ethocode.core import counted
 from ethocode.report.layout import Page, Section
 from ethocode.report.parts.animal_groups import difference_sections, draw_by_group
+from ethocode.report.parts.fitted_models import (
+    RESPONSE_LABELS,
+    meanings_section,
+    responding_methods,
+)
 from ethocode.report.style import MAIN, NULL, colours, short
 from ethocode.report.summary import readable, summary_table
 
 _MOST_NAMED = 12
-_RESPONSES = {"choice": "Share of choices", "binary": "Share responding", "continuous": "Response"}
 # The braces in these sentences are filled from the saved constants.
-_LINKS = {
-    "choice": (
-        "Choices followed a softmax of the options' values, which started at "
-        "{initial_for_choices:g} unless stated."
-    ),
-    "binary": (
-        "The probability of a response ran linearly from a naive level at strength 0 to a ceiling "
-        "at 1. In the step model an animal is in one of those two states (see Pamir et al. 2011)."
-    ),
-    "continuous": "Responses were a linear function of the summed strength, with Gaussian noise.",
-}
 _POOLINGS = {
     "animal": (
         "Each animal was fitted on its own by maximum likelihood, with profile-likelihood "
@@ -75,6 +68,7 @@ def page(tree: xr.DataTree) -> Page:
         sections.append(Section(f"Parameters of {best}", "Each with its 95% interval.", draw, 3.4))
     table = readable(summary_table(tree))
     sections.append(Section("All estimates", "Also in summary.csv.", table=table))
+    sections += meanings_section(tree)
     if "model_recovery" in tree:
         sections.append(_recovery_section(tree, best))
 
@@ -100,7 +94,7 @@ def _curves_section(tree: xr.DataTree, kind: str) -> Section:
         "The data beside the models",
         f"Black: the animals' mean, with its 95% interval. Lines: the means of {simulations} "
         "experiments simulated from each fit.",
-        partial(_curves, node_at(tree, "curves"), _RESPONSES[kind]),
+        partial(_curves, node_at(tree, "curves"), RESPONSE_LABELS[kind]),
     )
 
 
@@ -159,7 +153,7 @@ def _parameters_of(tree: xr.DataTree, model: str) -> dict[str, xr.Dataset]:
 
 def _methods(settings: Mapping[str, Any], constants: Mapping[str, float]) -> str:
     """Describe the models, how they give responses, and how they were fitted and ranked."""
-    link = _LINKS[settings["kind"]].format_map(constants)
+    link = responding_methods(settings, constants)
     pooling = _POOLINGS[settings["pooling"]].format_map(constants)
     text = (
         f"The models were {', '.join(settings['models'])}; delta is the rule of Rescorla & Wagner "

@@ -17,6 +17,8 @@ from ethocode.analyses.commands.fit.parameters import (
     source_of,
 )
 from ethocode.analyses.commands.fit.settings import FitSettings
+from ethocode.analyses.commands.fit.trial_rows import trials_node
+from ethocode.analyses.commands.fit.usual_models import usual_models
 from ethocode.analyses.commands.fit.verdicts import verdicts
 from ethocode.analyses.tree import measure, result_tree
 from ethocode.compute import parallel_map
@@ -87,6 +89,7 @@ def fit(conditioning: Conditioning, models: Sequence[str] = (), **options: Any) 
         **parameter_nodes(fits, best_model, of_groups, group_of),
         **{name: node.assign_coords(model=best_model) for name, node in groups.nodes.items()},
         "curves": curves(fits, data, settings.seed),
+        "trials": trials_node(best),
     }
     if group_of:
         nodes |= response_nodes(data, group_of)
@@ -133,10 +136,8 @@ def _pooling(settings: FitSettings, data: learning.Observations) -> _Pooling:
 
 def _usual_models(data: learning.Observations, pooling: _Pooling) -> tuple[str, ...]:
     """Return the models that are worth comparing on this kind of data."""
-    if data.kind == "choice":
-        return ("delta", "rescorla-wagner", "kalman", _NO_LEARNING)
-    if data.kind == "continuous":
-        return ("delta", "associability", _NO_LEARNING)
+    if data.kind != "binary":
+        return usual_models(data)
     models = ["delta"]
     if pooling == "pooled":  # a share of non-learners belongs to no single animal
         models.append("delta+non-learners")
@@ -157,7 +158,7 @@ def _require_known_parameters(settings: FitSettings, data: learning.Observations
     known: list[str] = []
     for model in settings.models:
         known += _adjustable(model, data)
-    asked = {*(settings.fixed or {}), *settings.free}
+    asked = {*(settings.fixed or {}), *settings.free, *(settings.bounds or {})}
     unknown = sorted(asked - set(known))
     if unknown:
         choices = listed(dict.fromkeys(known), _MOST_NAMED_PARAMETERS) or "none"
@@ -189,6 +190,7 @@ def _fit_model(data: learning.Observations, settings: FitSettings, model: str) -
         starts=settings.starts,
         fixed={name: value for name, value in fixed.items() if name in own},
         free=[name for name in settings.free if name in own],
+        bounds={name: ends for name, ends in (settings.bounds or {}).items() if name in own},
         rng=settings.seed,
     )
 
@@ -309,5 +311,10 @@ def _headline(conditioning: Conditioning, best: learning.Fit) -> dict[str, Seque
 
 
 def _sizes(data: learning.Observations) -> dict[str, object]:
-    """Return the kind of data, and the numbers of animals and of scored trials."""
-    return {"kind": data.kind, "animals": len(data.subjects), "trials": int(data.counts.sum())}
+    """Return the kind of data, and the numbers of animals, scored trials and sizes of reward."""
+    return {
+        "kind": data.kind,
+        "animals": len(data.subjects),
+        "trials": len(np.unique(data.row[data.scored])),
+        "reward_levels": data.reward_scale.levels,
+    }
