@@ -158,7 +158,10 @@ def _interval_faults(estimates, quantity, may_withhold):
         yield f"is undefined in {np.mean(~defined):.0%}"
     if (low > high + ROUNDING).any():
         yield "has an interval whose ends are swapped"
-    if (low < quantity.least - ROUNDING).any() or (high > quantity.most + ROUNDING).any():
+    # Removing its bias may take a value past a bound, and the interval may follow it.
+    too_low = low < np.fmin(quantity.least, value) - ROUNDING
+    too_high = high > np.fmax(quantity.most, value) + ROUNDING
+    if too_low.any() or too_high.any():
         yield f"leaves its range: {np.nanmin(low):.3g} to {np.nanmax(high):.3g}"
     if defined.any():
         width = np.median(high[defined] - low[defined])

@@ -28,7 +28,7 @@ def test_a_group_difference_is_welchs_with_an_exact_p():
     )
     exact = scipy.stats.permutation_test(
         (a[:4], b),
-        lambda x, y: abs(scipy.stats.ttest_ind(x, y, equal_var=False)[0]),
+        lambda x, y: -scipy.stats.ttest_ind(x, y, equal_var=False).pvalue,
         alternative="greater",
     )
     assert found.p_value == pytest.approx(exact.pvalue, abs=0.005)

@@ -128,9 +128,7 @@ def jackknife(
     """
     value = whole
     if correct_bias:
-        parts = left_out.shape[-1]
-        bias = scale * (parts - 1) * (left_out.mean(axis=-1) - whole)
-        value = whole - bias
+        value = whole - scale * _jackknife_bias(whole, left_out)
     margin = jackknife_margin(left_out, level, scale=scale)
     return np.stack([value, value - margin, value + margin])
 
@@ -154,19 +152,25 @@ def positive_estimate(
     Returns
     -------
     Estimate
-        With a block-jackknife interval on the logarithm, so that it stays above 0.
+        Less the bias that a block jackknife finds, and with its interval on the logarithm, so that
+        both stay above 0.
 
     References
     ----------
     Künsch (1989). The jackknife and the bootstrap for general stationary observations.
     """
-    value = float(statistic(series))
-    if not value > 0:
-        return Estimate(value=value, low=value, high=np.nan, unit=unit, level=level)
+    whole = float(statistic(series))
+    bounds = (0, np.inf)
+    if not whole > 0:
+        return Estimate(value=whole, low=np.nan, high=np.nan, unit=unit, level=level, bounds=bounds)
     shortened = (np.delete(series, block, axis=0) for block in jackknife_blocks(len(series)))
     left_out = np.array([statistic(rest) for rest in shortened])
+    bias = float(_jackknife_bias(whole, left_out))
+    value = whole - bias
+    if bias > 0:  # the same to first order, and never below 0
+        value = whole / (1 + bias / whole)
     # By the delta method, the standard error of ln(value) is that of the value, over the value.
-    factor = float(np.exp(jackknife_margin(left_out, level) / value))
+    factor = float(np.exp(jackknife_margin(left_out, level) / whole))
     return Estimate(
         value=value,
         low=value / factor,
@@ -174,4 +178,11 @@ def positive_estimate(
         unit=unit,
         method="block jackknife",
         level=level,
+        bounds=bounds,
     )
+
+
+def _jackknife_bias(whole: Values, left_out: np.ndarray) -> Values:
+    """Return the first-order bias of a statistic (Efron & Tibshirani 1993, chapter 10)."""
+    parts = left_out.shape[-1]
+    return (parts - 1) * (left_out.mean(axis=-1) - whole)

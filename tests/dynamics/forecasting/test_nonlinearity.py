@@ -91,7 +91,7 @@ def test_limits_are_noted(length, options, text, kind):
 
 
 def test_a_random_walk_is_noted_as_too_slow():
-    note = nonlinearity(np.cumsum(linear_noise(400)), 19).notes[0]
+    note = nonlinearity(np.cumsum(linear_noise(400)), 19).notes[-1]
     assert "wanders" in note
     assert note.is_warning
 

@@ -64,6 +64,7 @@ class Simulator:
         self._length = len(intervals)
         self._typical = float(np.median(intervals))
         self._tick = resolution(intervals)
+        self._hard_minimum = _hard_minimum(intervals, self._tick)
         self._dead_time_range = _dead_time_range(intervals, self._tick)
         ranges = [_wait_range(process, intervals), *process.shape.values()]
         self._log_least, self._log_most = np.log(ranges).T
@@ -81,7 +82,7 @@ class Simulator:
         for wait, dead_time, *shape in self.parameters(points):
             waits = self._process.waits(self._generator, self._length, *shape)
             trains.append(dead_time + wait * waits)
-        return on_clock(np.array(trains), self._tick)
+        return on_clock(np.array(trains), self._tick).clip(self._hard_minimum)
 
     def features(self, points: np.ndarray) -> np.ndarray:
         """Draw a train for each point, and describe it: (point, feature)."""
@@ -143,6 +144,17 @@ def _dead_time_range(intervals: np.ndarray, tick: float) -> tuple[float, float]:
     shortest = ordered[0]
     mirrored = 2 * shortest - ordered[_SHORTEST_INTERVALS - 1]
     return max(mirrored - tick, 0), shortest + tick
+
+
+def _hard_minimum(intervals: np.ndarray, tick: float) -> float:
+    """Return the shortest interval if many are as short, and else 0.
+
+    Rounding times blurs the edge of a dead time. One that is counted in ticks, as by a detector
+    that skips frames, stays sharp. Trains that are cut off at the data's edge can show both.
+    """
+    shortest = intervals.min()
+    as_short = np.count_nonzero(intervals < shortest + tick / 2)
+    return shortest if as_short >= _SHORTEST_INTERVALS else 0.0
 
 
 def _proposal(kept: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:

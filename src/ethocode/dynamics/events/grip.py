@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ethocode.core import LEAST_DRAWS, MOST_DRAWS, Estimate, require_whole
-from ethocode.dynamics.events.intervals import as_intervals, on_clock, resolution
+from ethocode.dynamics.events.intervals import as_intervals, resolution
 from ethocode.stats import Seed, jackknife_blocks, jackknife_margin, two_sided_p
 
 # The jackknife needs a few triples to leave out.
@@ -61,6 +61,51 @@ class _Triples(NamedTuple):
         return float(mean_product / max(mean_wait * mean_wait, _LEAST_SQUARED_WAIT))
 
 
+class _MatchedPoisson(NamedTuple):
+    """The Poisson trains that share the data's shortest intervals and duration, on their clock.
+
+    A dead time that ends between two ticks shapes the two shortest lengths that an interval can
+    have, so those intervals are `kept`. The `free` others forget it: what they have beyond `start`
+    is geometric, or exponential without a clock. Given its total, the `excess`, every division
+    among them is then equally likely. So neither the dead time nor the rate needs a fit.
+    """
+
+    kept: np.ndarray
+    free: int
+    start: float
+    excess: float
+    tick: float
+
+    @classmethod
+    def of(cls, intervals: np.ndarray) -> "_MatchedPoisson":
+        """Match the data."""
+        tick = resolution(intervals)
+        start = intervals.min() + 2 * tick
+        is_free = intervals > start - tick / 2
+        excess = max((intervals[is_free] - start).sum(), 0)
+        return cls(intervals[~is_free], int(is_free.sum()), start, excess, tick)
+
+    def draw(self, generator: np.random.Generator) -> np.ndarray:
+        """Draw the intervals of one train."""
+        if self.free == 0:
+            return generator.permutation(self.kept)
+        shares = generator.dirichlet(np.ones(self.free))
+        if self.tick > 0:
+            waits = self.tick * generator.multinomial(round(self.excess / self.tick), shares)
+        else:
+            waits = self.excess * shares
+        return generator.permutation(np.r_[self.kept, self.start + waits])
+
+    def score(self) -> float:
+        """Return the mean score of these trains: their variance over their squared mean wait."""
+        mean_excess = self.excess / max(self.free, 1)
+        evened = np.r_[self.kept, np.full(self.free, self.start + mean_excess)]
+        # The variance of one part of a Dirichlet-multinomial division with equal weights of 1.
+        free_variance = mean_excess * (mean_excess + self.tick) * (self.free - 1) / (self.free + 1)
+        variance = evened.var(ddof=1) + self.free * free_variance / (len(evened) - 1)
+        return float(variance / (evened.mean() - self.kept.min()) ** 2)
+
+
 def grip(
     intervals: ArrayLike,
     dimension: int = 3,
@@ -72,7 +117,8 @@ def grip(
     """Measure the randomness of intervals by geometric random inner products.
 
     The intervals, less their dead time, are cut into vectors, and those into triples a, b, c. For
-    a Poisson process with the mean wait m, the mean of (b - a).(c - b) is -dimension m^2.
+    a Poisson process with the mean wait m, the mean of (b - a).(c - b) is -dimension m^2. On a
+    clock, it is compared with that of a Poisson process on the same clock.
 
     Parameters
     ----------
@@ -107,36 +153,27 @@ def grip(
     require_whole("dimension", dimension, 1, len(data) // (3 * _LEAST_TRIPLES))
     require_whole("simulations", simulations, LEAST_DRAWS, MOST_DRAWS)
     triples = _Triples.of(data, dimension)
-    value = triples.score()
-    poisson, shuffled = _null_scores(data, dimension, simulations, np.random.default_rng(rng))
+    score = triples.score()
+    matched = _MatchedPoisson.of(data)
+    generator = np.random.default_rng(rng)
+    poisson = np.empty(simulations)
+    shuffled = np.empty(simulations)
+    for draw in range(simulations):
+        poisson[draw] = _Triples.of(matched.draw(generator), dimension).score()
+        shuffled[draw] = _Triples.of(generator.permutation(data), dimension).score()
 
     blocks = jackknife_blocks(len(triples.products))
     left_out = np.array([triples.without(block).score() for block in blocks])
     # The products have a heavy tail, so the jackknife often finds too little variance. That of the
     # shuffles is its floor.
     margin = float(jackknife_margin(left_out, level, least_variance=shuffled.var()))
+    poisson_score = matched.score()  # about 1, unless the clock is coarse
     return Grip(
-        value=value,
-        low=value - margin,
-        high=value + margin,
+        value=score / poisson_score,
+        low=(score - margin) / poisson_score,
+        high=(score + margin) / poisson_score,
         method="GRIP",
         level=level,
-        p_value=two_sided_p(value, poisson),
-        p_shuffled=two_sided_p(value, shuffled),
+        p_value=two_sided_p(score, poisson),
+        p_shuffled=two_sided_p(score, shuffled),
     )
-
-
-def _null_scores(
-    data: np.ndarray, dimension: int, simulations: int, generator: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the scores of Poisson trains with the data's dead time and clock, and of shuffles."""
-    tick = resolution(data)
-    dead_time = data.min()
-    mean_wait = data.mean() - dead_time
-    poisson = np.empty(simulations)
-    shuffled = np.empty(simulations)
-    for draw in range(simulations):
-        train = on_clock(dead_time + generator.exponential(mean_wait, len(data)), tick)
-        poisson[draw] = _Triples.of(train, dimension).score()
-        shuffled[draw] = _Triples.of(generator.permutation(data), dimension).score()
-    return poisson, shuffled

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ethocode.core import InputError
+from ethocode.core import InputError, Note, NoteKind
 from ethocode.dynamics.series import as_series
 
 # With fewer intervals, the features that the tests compare are mostly noise.
@@ -17,6 +17,14 @@ _ROUNDING_SHARE = 1e-5
 _FINE_TICK_SHARE = 1e-3
 # On a clock, every interval is within this many ticks of a whole number of them.
 _TICK_TOLERANCE = 0.05
+# A correlation of this many standard errors takes a two-sided test of it from 5% to 6.4%.
+_TOLERATED_ERRORS = 0.35
+
+_THINNED = Note(
+    "The clock is so coarse that its rounding links neighbouring intervals, so their order is "
+    "tested on every second one.",
+    NoteKind.LEFT_OUT,
+)
 
 
 def as_intervals(x: ArrayLike) -> np.ndarray:
@@ -73,6 +81,20 @@ def resolution(intervals: np.ndarray) -> float:
     if on_ticks and tick > _FINE_TICK_SHARE * median:
         return tick
     return 0.0
+
+
+def unlinked_by_clock(intervals: np.ndarray) -> tuple[np.ndarray, tuple[Note, ...]]:
+    """Return intervals that the clock has left as independent as they were, and any note.
+
+    An event that is timed late lengthens one interval and shortens the next. Its error is uniform
+    over a tick, so neighbours have a covariance of -tick^2 / 12. Where a test would see that, only
+    every second interval is kept: those share no event.
+    """
+    correlation = resolution(intervals) ** 2 / 12 / intervals.var()
+    standard_error = 1 / np.sqrt(len(intervals))
+    if correlation <= _TOLERATED_ERRORS * standard_error:
+        return intervals, ()
+    return intervals[::2], (_THINNED,)
 
 
 def on_clock(intervals: np.ndarray, tick: float) -> np.ndarray:

@@ -19,6 +19,8 @@ _CLIP_DEVIATIONS = 3
 # This share of their standard deviation is added to absolute residuals, so that those near 0 do
 # not dominate a regression of their logarithms.
 _RESIDUAL_OFFSET = 0.1
+# A simulation that alone decides a coefficient has a leverage of 1, and no prediction without it.
+_MOST_LEVERAGE = 0.99
 
 # The rows of a table of features: the data, and then the simulations.
 _DATA = 0
@@ -62,10 +64,18 @@ def _conditional_scores(tested: np.ndarray, fitted: np.ndarray) -> np.ndarray:
     simulated = residuals[_SIMULATIONS]
     sizes = np.abs(simulated) + _RESIDUAL_OFFSET * simulated.std(axis=0) + _LEAST_DEVIATION
     scaled = residuals / np.exp(_regression(linear, np.log(sizes)))
-    return scaled / np.maximum(scaled[_SIMULATIONS].std(axis=0), _LEAST_DEVIATION)
+    return scaled / np.maximum(scaled.std(axis=0), _LEAST_DEVIATION)
 
 
 def _regression(design: np.ndarray, simulated: np.ndarray) -> np.ndarray:
-    """Fit the simulations' values by least squares, and predict every row, the data's included."""
-    coefficients = np.linalg.lstsq(design[_SIMULATIONS], simulated)[0]
-    return design @ coefficients
+    """Predict every row by a least-squares fit to the simulations, less the row itself.
+
+    The data are not part of the fit. Simulations that were would lie closer to it than they do.
+    """
+    inverse = np.linalg.pinv(design[_SIMULATIONS], rcond=_LEAST_DEVIATION)
+    predicted = design @ (inverse @ simulated)
+    # Leaving a row out divides its residual by 1 less its leverage.
+    leverage = np.vecdot(design[_SIMULATIONS], inverse.T).clip(max=_MOST_LEVERAGE)
+    residuals = simulated - predicted[_SIMULATIONS]
+    predicted[_SIMULATIONS] = simulated - residuals / (1 - leverage[:, None])
+    return predicted

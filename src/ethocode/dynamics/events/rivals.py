@@ -7,10 +7,19 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from ethocode.core import SIGNIFICANT, Estimate, Note, NoteKind, Result, choose, require_whole
+from ethocode.core import (
+    SIGNIFICANT,
+    Estimate,
+    Note,
+    NoteKind,
+    Result,
+    choose,
+    require_whole,
+    with_notes,
+)
 from ethocode.dynamics.events.abc_fit import Simulator, fit_by_abc
 from ethocode.dynamics.events.features import FEATURES, interval_features, train_blocks
-from ethocode.dynamics.events.intervals import as_intervals
+from ethocode.dynamics.events.intervals import as_intervals, unlinked_by_clock
 from ethocode.dynamics.events.misfit import largest_misfit
 from ethocode.dynamics.events.processes import PROCESSES, ProcessName
 from ethocode.stats import Seed
@@ -39,6 +48,8 @@ class Rival(Result):
         As `simulate.random_intervals` takes them; None for "renewal", which has none.
     example
         One train of intervals from the fitted process.
+    notes
+        What was left out.
     """
 
     plotted = "misfit"
@@ -49,6 +60,7 @@ class Rival(Result):
     misfit: xr.DataArray
     parameters: Estimate | None
     example: np.ndarray
+    notes: tuple[Note, ...] = ()
 
     @property
     def worst(self) -> str:
@@ -56,7 +68,8 @@ class Rival(Result):
         return str(abs(self.misfit).idxmax().item())
 
     def __repr__(self) -> str:
-        return f"The {self.process} process: p = {self.p_value:.2g}; it fits {self.worst} least."
+        text = f"The {self.process} process: p = {self.p_value:.2g}; it fits {self.worst} least."
+        return with_notes(text, self.notes)
 
 
 def fit_process(
@@ -77,7 +90,8 @@ def fit_process(
         The times between successive events, in order; 30 or more.
     process
         "poisson", "cox" or "branching", as in `simulate.random_intervals`. "renewal" is any process
-        with independent intervals, and is tested exactly, by shuffling.
+        with independent intervals, and is tested exactly, by shuffling. If the clock is coarse
+        enough to link neighbours, that test takes every second interval.
     simulations
         How many trains test the process; p cannot fall below 1 / (simulations + 1).
     rng
@@ -106,8 +120,11 @@ def fit_process(
     return _fit_and_test(process, data, simulations, generator)
 
 
-def _test_by_shuffling(data: np.ndarray, shuffles: int, generator: np.random.Generator) -> Rival:
+def _test_by_shuffling(
+    intervals: np.ndarray, shuffles: int, generator: np.random.Generator
+) -> Rival:
     """Test the independence of the intervals, which needs no fit."""
+    data, notes = unlinked_by_clock(intervals)
     typical = float(np.median(data))
     observed = interval_features(data[None], typical)[0]
     null = []
@@ -120,7 +137,8 @@ def _test_by_shuffling(data: np.ndarray, shuffles: int, generator: np.random.Gen
         p_value=misfit.p_value,
         misfit=xr.DataArray(misfit.scores, {"feature": list(FEATURES)}),
         parameters=None,
-        example=generator.permutation(data),
+        example=generator.permutation(intervals),
+        notes=notes,
     )
 
 

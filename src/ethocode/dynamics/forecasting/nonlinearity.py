@@ -31,6 +31,11 @@ from ethocode.stats import Seed, correlations, jackknife_margin, monte_carlo_p, 
 # That is an assumption; benchmarks/accuracy_behaviour.py measures the coverage that results.
 _VARIANCE_FACTOR = 2
 
+# The normal scores of N values are off by about 1 / sqrt(N). That is a nonlinearity of their own,
+# which local fits find in a very smooth series. White noise of this many times that size hides it.
+# The study `score_noise` in benchmarks/accuracy_behaviour.py shows that less leaves false alarms.
+SCORE_NOISE = 5
+
 # Rules of thumb for warnings: the states in a half, and the correlation times in the record.
 _FEW_STATES = 100
 _FEW_CORRELATION_TIMES = 15
@@ -39,6 +44,11 @@ _TOO_SLOW = Note(
     "Too few data: the series wanders so slowly that the record holds few independent "
     "stretches, and false alarms may exceed 5%.",
     NoteKind.TOO_FEW,
+)
+_NOISE_ADDED = Note(
+    "The series is so smooth that the error of its normal scores could pass for nonlinearity. "
+    "The test added a little white noise to them.",
+    NoteKind.ALTERED,
 )
 
 
@@ -77,6 +87,9 @@ def nonlinearity(
     is then compared with that of IAAFT surrogates, each of which picks its own best theta. A
     small p-value rules that noise out. It does not show chaos: drift, bursts of variance and
     spikes also cause it.
+
+    In a very smooth series, the error of the scores would itself pass for nonlinearity. Its
+    scores get just enough white noise to hide that, with a note.
 
     Parameters
     ----------
@@ -123,11 +136,20 @@ def nonlinearity(
         raise InputError("A gain needs at least one of the `thetas` to be above 0.")
     sweep = _ThetaSweep(theta, dimension, delay, most_states)
 
+    *surrogate_seeds, noise_seed = seeds(rng, surrogates + 1)
     task = sweep.task_for(series)
     rho, left_out = sweep.skill(task)
     if np.isnan(rho[0]):
         raise InputError("One half of the series is constant, so it cannot be forecast.")
-    null_rho = sweep.surrogate_skill(series, kind, seeds(rng, surrogates))
+    notes = _warnings(series, task, surrogates)
+
+    noise = _lacking_noise(task, len(without_gaps(series)))
+    if noise > 0:
+        white = np.random.default_rng(noise_seed).normal(0, noise, len(series))
+        series = standardise(series + white).values
+        rho, left_out = sweep.skill(sweep.task_for(series))
+        notes = (_NOISE_ADDED, *notes)
+    null_rho = sweep.surrogate_skill(series, kind, surrogate_seeds)
 
     gain = _gain(rho)
     null_gains = _gain(null_rho)
@@ -139,7 +161,7 @@ def nonlinearity(
         high=value + margin,
         p_value=float(monte_carlo_p(gain, null_gains, scale=1)),
         method=f"S-map gain over {kind} surrogates",
-        notes=task.notes + _warnings(series, task, surrogates),
+        notes=task.notes + notes,
         level=level,
         raw=float(gain),
         rho=xr.DataArray(rho, {"theta": theta}),
@@ -196,6 +218,14 @@ def _normal_scores(series: np.ndarray) -> np.ndarray:
     scores = series.copy()
     scores[known] = ndtri(share_below)[distinct_index]
     return scores
+
+
+def _lacking_noise(task: Task, length: int) -> float:
+    """Return the deviation of the white noise that standardised scores need, beyond their own."""
+    states = np.column_stack([task.library.vectors, task.library.targets])
+    # White noise adds its variance in every direction, so there is no more of it than this.
+    own_variance = np.linalg.eigvalsh(np.cov(states.T)).min()
+    return max(SCORE_NOISE**2 / length - own_variance, 0) ** 0.5
 
 
 def _gain(rho: np.ndarray) -> np.ndarray:

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from ethocode.compute import parallel_map
 from ethocode.core import Estimate, InputError, Result
 from ethocode.dynamics._neighbours import nearest_states, sort_along_diagonal
+from ethocode.dynamics.forecasting.skill import forecast_skill
 from ethocode.dynamics.forecasting.task import Span, Task
 from ethocode.dynamics.series import as_series, binary_unit, standardise
-from ethocode.stats import correlations, skill_estimate
 
 # The least distance that scales the weights, since the nearest state may be identical. pyEDM has
 # this floor in the units of the data; here it is in standard deviations, so units do not matter.
@@ -108,10 +108,11 @@ def simplex(
     query_times, predictions = _on_common_times(tasks, forecasts)
     samples = query_times + horizon
 
-    rho, left_out = correlations(predictions, scaled[samples])
     coords = {"dimension": each_dimension}
     return Simplex(
-        skill=skill_estimate(rho, left_out, coords, level, "simplex", tasks[-1].notes),
+        skill=forecast_skill(
+            predictions, scaled[samples], coords, level, "simplex", tasks[-1].notes
+        ),
         predictions=xr.DataArray(predictions * unit, coords | {"sample": samples}),
     )
 

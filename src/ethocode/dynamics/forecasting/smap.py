@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from ethocode.core import Estimate, InputError, Result
 from ethocode.dynamics.forecasting.local_fits import fit_locally
+from ethocode.dynamics.forecasting.skill import forecast_skill
 from ethocode.dynamics.forecasting.task import Span, Task
 from ethocode.dynamics.series import as_series, standardise
-from ethocode.stats import correlations, skill_estimate
 
 THETAS = (0, 0.1, 0.3, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8)
 
@@ -107,13 +107,15 @@ def smap(
     theta = as_thetas(thetas)
 
     fits = fit_locally(task, theta)
-    rho, left_out = correlations(fits.predictions, task.queries.targets)
+    skill = forecast_skill(
+        fits.predictions, task.queries.targets, {"theta": theta}, level, "S-map", task.notes
+    )
 
     samples = task.queries.times + 1
     coords = {"theta": theta, "sample": samples}
     lags = np.arange(dimension) * delay
     return SMap(
-        skill=skill_estimate(rho, left_out, {"theta": theta}, level, "S-map", task.notes),
+        skill=skill,
         predictions=xr.DataArray(fits.predictions * deviation + mean, coords),
         observed=xr.DataArray(series[samples], {"sample": samples}),
         slopes=xr.DataArray(fits.slopes, coords | {"lag": lags}),

@@ -145,7 +145,13 @@ def correlation_dimension(
         notes.append(_QUANTISED)
     left_out = counts.left_out[used]
     slope = log_log_slope(
-        used_radii, used_counts, left_out, method="correlation sum", notes=notes, level=level
+        used_radii,
+        used_counts,
+        left_out,
+        JACKKNIFE_BLOCKS,
+        method="correlation sum",
+        notes=notes,
+        level=level,
     )
     correlation_sum = counts.whole / _eligible_pairs(times, theiler)
     return CorrelationDimension(

@@ -12,10 +12,19 @@ from ethocode.core import Estimate, InputError, Note, NoteKind, Result, counted,
 from ethocode.dynamics.scaling._detrending import residual_squares
 from ethocode.dynamics.scaling.slope import log_log_slope
 from ethocode.dynamics.series import as_series, standardise, without_gaps
-from ethocode.stats import JACKKNIFE_BLOCKS, jackknife_blocks
+from ethocode.stats import contiguous_folds
 
-# Two values for each block of the jackknife.
-_LEAST_VALUES = 2 * JACKKNIFE_BLOCKS
+# The jackknife takes its blocks for independent, so they must be longer than the longest scale:
+# by default twice as long for DFA, and five times for the sums, which overlap. With 20 blocks,
+# a window that spans two counts as two, and the error comes out 30% too small. The study `blocks`
+# in benchmarks/accuracy_behaviour.py shows the coverage of each choice.
+DFA_BLOCKS = 5
+RMS_BLOCKS = 10
+# So few blocks give an unsteady variance. The block that is left out therefore moves through the
+# series in this many steps (Künsch 1989), which is a multiple of both numbers.
+_STEPS = 20
+
+_LEAST_VALUES = 2 * _STEPS
 _MOST_ORDER = 5
 # The default scales are this many, evenly spaced in their logarithm, less any that round alike.
 _SCALE_COUNT = 16
@@ -70,10 +79,11 @@ class _Profile(NamedTuple):
 
 
 class _Variances(NamedTuple):
-    """The squared fluctuation at each scale, and the same without each block, (scale, block)."""
+    """The squared fluctuation at each scale, and without one of `blocks` blocks, (scale, step)."""
 
     whole: np.ndarray
     left_out: np.ndarray
+    blocks: int
 
 
 def dfa(
@@ -98,8 +108,7 @@ def dfa(
     Returns
     -------
     Scaling
-        The fluctuation at each scale, and its exponent with a block-jackknife interval. That is
-        too narrow: on white noise, a 95% interval holds the truth about nine times in ten.
+        The fluctuation at each scale, and its exponent with a block-jackknife interval.
 
     References
     ----------
@@ -197,42 +206,45 @@ def _checked_scales(scales: Sequence[int], least: int, most: int) -> np.ndarray:
 
 def _detrended_variances(profile: np.ndarray, sizes: np.ndarray, order: int) -> _Variances:
     """Return the mean squared residual of the profile, in windows of each size."""
-    squares = np.zeros((len(sizes), JACKKNIFE_BLOCKS))
-    samples = np.zeros((len(sizes), JACKKNIFE_BLOCKS))
+    squares = np.zeros((len(sizes), _STEPS))
+    samples = np.zeros((len(sizes), _STEPS))
+    step_edges = np.linspace(0, len(profile), _STEPS + 1)
     for row, size in enumerate(sizes):
         window_squares = residual_squares(profile, size, order)
-        # A window belongs to the block that holds its centre.
-        centres = np.arange(len(window_squares)) + 0.5
-        blocks_per_window = size * JACKKNIFE_BLOCKS / len(profile)
-        block = (centres * blocks_per_window).astype(int)
-        squares[row] = np.bincount(block, weights=window_squares, minlength=JACKKNIFE_BLOCKS)
-        samples[row] = size * np.bincount(block, minlength=JACKKNIFE_BLOCKS)
-    return _Variances(*_means(squares, samples))
+        # A window that spans several steps is shared by them, in proportion to its samples in each.
+        window_edges = size * np.arange(len(window_squares) + 1)
+        running_squares = np.r_[0, np.cumsum(window_squares)]
+        squares[row] = np.diff(np.interp(step_edges, window_edges, running_squares))
+        samples[row] = np.diff(np.minimum(step_edges, window_edges[-1]))
+    return _Variances(*_means(squares, samples, DFA_BLOCKS), DFA_BLOCKS)
 
 
 def _displacement_variances(profile: np.ndarray, lags: np.ndarray) -> _Variances:
     """Return the variance of the profile's displacement over each lag, from every start."""
-    counts = np.zeros((len(lags), JACKKNIFE_BLOCKS))
-    sums = np.zeros((len(lags), JACKKNIFE_BLOCKS))
-    squares = np.zeros((len(lags), JACKKNIFE_BLOCKS))
+    counts = np.zeros((len(lags), _STEPS))
+    sums = np.zeros((len(lags), _STEPS))
+    squares = np.zeros((len(lags), _STEPS))
     for row, lag in enumerate(lags):
         displacements = profile[lag:] - profile[:-lag]
-        blocks = jackknife_blocks(len(displacements))
-        starts = [block.start for block in blocks]
-        counts[row] = [block.stop - block.start for block in blocks]
+        steps = contiguous_folds(len(displacements), _STEPS)
+        starts = [step.start for step in steps]
+        counts[row] = [step.stop - step.start for step in steps]
         sums[row] = np.add.reduceat(displacements, starts)
         squares[row] = np.add.reduceat(displacements * displacements, starts)
-    mean, left_out_mean = _means(sums, counts)
-    mean_square, left_out_mean_square = _means(squares, counts)
-    return _Variances(mean_square - mean**2, left_out_mean_square - left_out_mean**2)
+    mean, left_out_mean = _means(sums, counts, RMS_BLOCKS)
+    mean_square, left_out_mean_square = _means(squares, counts, RMS_BLOCKS)
+    return _Variances(mean_square - mean**2, left_out_mean_square - left_out_mean**2, RMS_BLOCKS)
 
 
-def _means(sums: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From sums and counts (scale, block), return the mean of all blocks, and without each."""
-    total = sums.sum(axis=1)
-    count = counts.sum(axis=1)
-    left_out = (total[:, None] - sums) / (count[:, None] - counts)
-    return total / count, left_out
+def _means(sums: np.ndarray, counts: np.ndarray, blocks: int) -> tuple[np.ndarray, np.ndarray]:
+    """From sums and counts (scale, step), return the mean, and the mean without each block.
+
+    A block starts at every step, and runs on from the end of the series into its start.
+    """
+    step = np.arange(_STEPS)
+    steps_since_start = (step[:, None] - step) % _STEPS  # (step, block)
+    is_kept = steps_since_start >= _STEPS // blocks
+    return sums.sum(axis=1) / counts.sum(axis=1), (sums @ is_kept) / (counts @ is_kept)
 
 
 def _scaling(
@@ -247,5 +259,7 @@ def _scaling(
         notes.append(_TOO_FEW)
     fluctuation = np.sqrt(variances.whole)
     left_out = np.sqrt(variances.left_out)
-    exponent = log_log_slope(sizes, fluctuation, left_out, method=method, notes=notes, level=level)
+    exponent = log_log_slope(
+        sizes, fluctuation, left_out, variances.blocks, method=method, notes=notes, level=level
+    )
     return Scaling(exponent, xr.DataArray(profile.deviation * fluctuation, {"scale": sizes}))

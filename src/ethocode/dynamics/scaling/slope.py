@@ -5,23 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 
 from ethocode.core import Estimate, Note
-from ethocode.stats import jackknife_margin
+from ethocode.stats import student_margin
 
 
 def log_log_slope(
     x: np.ndarray,
     y: np.ndarray,
     left_out: np.ndarray,
+    blocks: int,
     *,
     method: str,
     notes: Sequence[Note],
     level: float,
 ) -> Estimate:
-    """Fit ln y to ln x by least squares; `left_out` is y without each block, (x, block)."""
+    """Fit ln y to ln x by least squares.
+
+    Each column of `left_out` is y without a block of 1 / `blocks` of the series; those may overlap.
+    """
     curves = np.column_stack([y, left_out])
     slopes, _ = np.polyfit(np.log(x), np.log(curves), 1)
     slope = float(slopes[0])
-    margin = float(jackknife_margin(slopes[1:], level))
+    jackknife_variance = (blocks - 1) * slopes[1:].var()
+    margin = float(student_margin(jackknife_variance, blocks - 1, level))
     return Estimate(
         value=slope,
         low=slope - margin,

@@ -1,6 +1,7 @@
 """The tests of the intervals between one animal's events, be they given or found in a trace."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from ethocode.analyses.commands.spontaneous import ladder
 from ethocode.analyses.commands.spontaneous.findings import Findings
 from ethocode.analyses.commands.spontaneous.ladder import Outcome
 from ethocode.core import Estimate, Note, NoteKind, Severity, counted
-from ethocode.stats import positive_estimate, seeds
+from ethocode.dynamics.events.intervals import unlinked_by_clock
+from ethocode.stats import jackknife_blocks, positive_estimate, seeds, student_margin
 
 # The least p-value is then 0.002, which stays below 0.05 when corrected for six explanations.
 SIMULATIONS = 499
@@ -49,8 +51,7 @@ def examine_intervals(
     """Describe the intervals, and run every test of them that they can bear."""
     found = Findings()
     if can_describe(intervals):
-        variation = positive_estimate(_coefficient_of_variation, intervals, "")
-        found.add_measure("interval_cv", variation)
+        found.add_measure("interval_cv", interval_variation(intervals))
     with found.attempt("the tests of intervals"):
         _run_tests(found, dynamics.as_intervals(intervals), surrogates, _Seeds.of(seed))
     return found
@@ -61,6 +62,21 @@ def can_describe(intervals: np.ndarray) -> bool:
     if len(intervals) < _LEAST_TO_DESCRIBE:
         return False
     return bool(np.ptp(intervals) > _ROUNDING * intervals.max())
+
+
+def interval_variation(intervals: np.ndarray) -> Estimate:
+    """Estimate the coefficient of variation, CV.
+
+    A record that lacks the rare long intervals has too low a CV, and too small a jackknife error
+    as well. So the interval reaches up at least as far as for inverse Gaussian intervals, the
+    usual model with a long tail. By the delta method, n times the variance of ln CV is
+    (kurtosis - 1) / 4 - skewness CV + CV^2; theirs are 3 + 15 CV^2 and 3 CV.
+    """
+    estimate = positive_estimate(_coefficient_of_variation, intervals, "")
+    log_variance = (1 / 2 + 7 / 4 * estimate.value**2) / len(intervals)
+    degrees = len(jackknife_blocks(len(intervals))) - 1
+    least_high = estimate.value * np.exp(student_margin(log_variance, degrees, estimate.level))
+    return replace(estimate, high=max(estimate.high, float(least_high)))
 
 
 class _Seeds(NamedTuple):
@@ -97,7 +113,9 @@ def _run_tests(found: Findings, intervals: np.ndarray, surrogates: int, streams:
     _test_linearity(found, intervals, surrogates, streams.surrogates)
     with found.attempt("the tail"):
         _fit_tail(found, intervals, streams.tail)
-    _test_order(found, intervals, streams.shuffles)
+    unlinked, notes = unlinked_by_clock(intervals)
+    found.notes += notes
+    _test_order(found, unlinked, streams.shuffles)
 
 
 def _test_processes(
