@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import scipy.stats
+from scipy.signal import lfilter
 
 from ethocode import InputError
 from ethocode.core import NoteKind
@@ -9,6 +10,14 @@ from ethocode.information.continuous import _is_undersampled, _Variables
 
 A, NOISE, OTHER = np.random.default_rng(0).normal(size=(3, 5000))
 B = 0.6 * A + 0.8 * NOISE
+
+
+def slow(shape, time_constant):
+    """Draw stationary series of variance 1 along the last axis."""
+    kept = np.exp(-1 / time_constant)
+    steps = np.random.default_rng(0).normal(size=shape)
+    steps[..., 1:] *= np.sqrt(1 - kept**2)
+    return lfilter([1], [1, -kept], steps)
 
 
 @pytest.mark.parametrize("method", ["ksg", "copula"])
@@ -57,6 +66,29 @@ class TestBothMethods:
         assert_false_alarms(p_values)
         assert_false_alarms(p_values, level=0.5)
 
+    def test_slow_series_have_the_information_of_their_samples(self, method):
+        x, noise = slow((2, 20_000), time_constant=10)
+        estimate = continuous_information(x, 0.6 * x + 0.8 * noise, method, permutations=19)
+        assert estimate.low < -np.log2(1 - 0.36) / 2 < estimate.high < estimate.low + 0.2
+        assert estimate.p_value == 0.05
+        assert estimate.notes[0].kind is NoteKind.ASSUMED
+
+    def test_series_that_are_too_slow_get_no_estimate_and_no_test(self, method):
+        estimate = continuous_information(*slow((2, 500), 400), method, permutations=19)
+        assert np.isnan([estimate.value, estimate.low, estimate.high, estimate.p_value]).all()
+        assert [note.kind for note in estimate.notes] == [NoteKind.UNDEFINED]
+
+    def test_one_independent_side_keeps_the_plain_test(self, method):
+        drifting = slow(500, 400) + 0.3 * A[:500]
+        estimate = continuous_information(drifting, A[:500], method, permutations=19)
+        plain = continuous_information(drifting, A[:500], method, 19, interleaved=True)
+        assert repr(estimate) == repr(plain)
+
+    def test_sorted_rows_keep_their_estimate_if_they_are_said_to_be(self, method):
+        order = np.argsort(A[:300])
+        found = continuous_information(A[order], B[order], method, interleaved=True)
+        assert found.value == pytest.approx(continuous_information(A[:300], B[:300], method).value)
+
     def test_missing_trials_are_left_out_and_counted(self, method):
         gappy = np.where(np.arange(5000) < 3, np.nan, A)
         estimate = continuous_information(gappy, B, method)
@@ -82,6 +114,39 @@ class TestBothMethods:
         stimulus = np.arange(5000) % 2
         words = np.column_stack([A, np.where(stimulus, 0.9, -0.9) * A + 0.19**0.5 * NOISE])
         assert mutual_information(stimulus, words, 1, method).low > 0.3
+
+
+def test_unrelated_slow_series_give_no_bias_and_chance_false_alarms(assert_false_alarms):
+    found = [
+        continuous_information(x, y, "copula", 19, seed)
+        for seed, (x, y) in enumerate(slow((150, 2, 300), time_constant=4))
+    ]
+    values = [estimate.value for estimate in found]
+    assert abs(np.mean(values)) < 3.3 * scipy.stats.sem(values) < 0.005
+    assert_false_alarms([estimate.p_value for estimate in found])
+
+
+def test_memory_in_the_size_of_the_values_alone_is_seen():
+    signs = np.sign([A, NOISE])
+    estimate = continuous_information(*(signs * np.exp(slow((2, 5000), 30))))
+    assert estimate.notes[0].kind is NoteKind.ASSUMED
+    assert estimate.low <= 0
+
+
+@pytest.mark.parametrize("correlation", [0.5, 0.9])
+def test_ksg_covers_with_few_trials_of_a_skewed_variable(correlation, assert_calibrated):
+    found = [
+        continuous_information(x, np.exp(correlation * x + np.sqrt(1 - correlation**2) * noise))
+        for x, noise in np.random.default_rng(0).normal(size=(400, 2, 100))
+    ]
+    assert_calibrated(found, -np.log2(1 - correlation**2) / 2)
+
+
+def test_the_interval_of_the_copula_is_that_of_a_correlation_near_independence():
+    estimate = continuous_information(A, OTHER, "copula")
+    scores = scipy.stats.norm.ppf(scipy.stats.rankdata([A, OTHER], axis=1) / 5001)
+    largest = np.abs(scipy.stats.pearsonr(*scores).confidence_interval()).max()
+    assert estimate.high == pytest.approx(-np.log2(1 - largest**2) / 2, rel=0.01)
 
 
 def test_a_ring_is_seen_by_ksg_and_not_by_the_copula():

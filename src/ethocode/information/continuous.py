@@ -1,7 +1,7 @@
 """Information between two continuous variables."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +20,10 @@ from ethocode.core import (
 )
 from ethocode.information.estimators import copula, ksg
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
+from ethocode.information.estimators.paired import PAIRED_ESTIMATORS, Fit, PairedEstimator
 from ethocode.information.estimators.spread import WEAK_CODE_SLOPE, Spread
-from ethocode.stats import Seed, monte_carlo_p, normal_quantile, seeds
+from ethocode.information.thinning import sampling_of
+from ethocode.stats import Seed, monte_carlo_p, normal_quantile, seeds, within_bounds
 
 # KSG falls short when k neighbours span more than the fine structure of the density. It is trusted
 # with this many trials for each neighbour, times exp(2 I), and with this many trials for each of
@@ -31,13 +33,19 @@ _TRIALS_PER_NEIGHBOUR = 10
 _TRIALS_PER_ORTHANT = 16
 # So many trials nearly always show that two variables differ in order, without a full sort.
 _QUICK_LOOK = 50
-# The least share of variance that a canonical correlation leaves, so that its log is finite.
-_LEAST_UNEXPLAINED = 1e-16
+_BOUNDS = (0.0, np.inf)
+_AS_RECORDED = slice(None)
 
 _UNDERSAMPLED = Note(
     "Too few trials for this strength of dependence or this many variables: the estimate is "
     "likely too low, and its interval may miss the truth.",
     NoteKind.TOO_FEW,
+)
+_TOO_SLOW = Note(
+    "Both variables change too slowly for a series of this length, so chance alone would make them "
+    "look related: there is no estimate and no test. Record for longer. If the rows were only "
+    "sorted afterwards, pass `interleaved=True`.",
+    NoteKind.UNDEFINED,
 )
 
 
@@ -54,23 +62,6 @@ class _Variables(NamedTuple):
         return self.x.shape[1]
 
 
-class _Fit(NamedTuple):
-    """An estimate in nats, and its variance."""
-
-    value: float
-    spread: Spread
-
-
-class _Estimator(Protocol):
-    """An estimator that has prepared its data once, for all permutations."""
-
-    def __call__(self, order: np.ndarray, /) -> _Fit:
-        """Estimate the information with y's trials in this order."""
-
-
-_Streams = list[np.random.SeedSequence]
-
-
 def continuous_information(
     x: ArrayLike,
     y: ArrayLike,
@@ -79,22 +70,29 @@ def continuous_information(
     rng: Seed = 0,
     *,
     neighbours: int = ksg.NEIGHBOURS,
+    interleaved: bool = False,
     level: float = 0.95,
 ) -> Estimate:
     """Estimate the information between two continuous variables or vectors.
 
+    If both change slowly, chance alone makes them look related. The estimate then takes samples
+    that lie far enough apart, and the test moves one series against the other in time. If too few
+    such samples remain, the result is NaN, with a note.
+
     Parameters
     ----------
     x, y
-        (trial) or (trial, variable). Trials must be independent; those with NaN are left out.
+        (trial) or (trial, variable), in the order of recording. Trials with NaN are left out.
     method
         "ksg" sees any dependence. "copula" is less noisy, but only a lower bound.
     permutations
-        How many shuffles of the trials test for independence; 0 makes no test.
+        How many shuffles test for independence; 0 makes no test.
     rng
         The seed of the shuffles and of the breaking of ties.
     neighbours
         KSG's k: more gives less noise and more bias.
+    interleaved
+        Whether the rows are independent trials that were sorted after the experiment.
     level
         The share of experiments in which the interval should hold the truth.
 
@@ -118,34 +116,70 @@ def continuous_information(
     """
     require_whole("permutations", permutations, 0, MOST_DRAWS)
     require_whole("neighbours", neighbours, 1)
-    prepare = choose("method", method, _METHODS)
+    estimator = choose("method", method, PAIRED_ESTIMATORS)
     z = normal_quantile(level)
     variables = _paired(x, y, neighbours)
     x_seed, y_seed, *shuffle_seeds = seeds(rng, permutations + 2)
-    if len(variables.x) == 0 or len(variables.y) == 0:
-        prepare = _constant_estimator
-    estimator = prepare(variables, [x_seed, y_seed], neighbours)
 
-    value, spread = estimator(np.arange(variables.trials))
-    low, high = spread.interval(np.array(value), z)
-    p_value = None
-    if permutations > 0:
-        p_value = _permutation_p(estimator, value, variables.trials, shuffle_seeds)
-    notes = list(variables.notes)
+    def result(nats: ArrayLike, p_value: float, notes: list[Note]) -> Estimate:
+        value, low, high = (BITS_PER_NAT * np.array(nats)).tolist()
+        return Estimate(
+            value=value,
+            low=low,
+            high=high,
+            p_value=p_value if permutations > 0 else None,
+            unit="bits",
+            method=method,
+            notes=(*variables.notes, *notes),
+            level=level,
+            bounds=_BOUNDS,
+        )
+
+    if len(variables.x) == 0 or len(variables.y) == 0:
+        # A side that never varies tells nothing, but more trials might show a weak code.
+        weak_code = Spread(floor=np.zeros(()), slope=np.array(WEAK_CODE_SLOPE / variables.trials))
+        return result(_ends(Fit(0.0, weak_code), z), p_value=1.0, notes=[])
+    needed = _needed_trials(len(variables.x) + len(variables.y), neighbours)
+    sampling = sampling_of(variables.x, variables.y, needed, interleaved=interleaved)
+    if sampling is None:
+        return result(np.full(3, np.nan), p_value=np.nan, notes=[_TOO_SLOW])
+
+    def prepared(chosen: PairedEstimator) -> Callable[[np.ndarray | slice], Fit]:
+        """Return a function that fits the samples, with those of y in a given order."""
+        first = chosen.prepare(variables.x, x_seed)
+        second = chosen.prepare(variables.y, y_seed)
+        return lambda order: chosen.fit(sampling.pairs(first, second[:, order]), neighbours)
+
+    def null_value(seed: np.random.SeedSequence) -> float:
+        return fit(sampling.draw_order(np.random.default_rng(seed))).value
+
+    fit = prepared(estimator)
+    observed = fit(_AS_RECORDED)
+    null = parallel_map(null_value, shuffle_seeds, label="Permutations")
+    p_value = float(monte_carlo_p(observed.value, null, scale=1))
+    bias = sampling.bias(lambda order: fit(order).value)
+    value, low, high = _ends(Fit(observed.value - bias, observed.spread), z)
+
+    notes = sampling.notes()
     if method == "copula":
         notes.append(copula.LOWER_BOUND)
-    elif _is_undersampled(variables, value, neighbours):
+    elif _is_undersampled(variables, value, neighbours, sampling.spacing):
         notes.append(_UNDERSAMPLED)
-    return Estimate(
-        value=float(value * BITS_PER_NAT),
-        low=float(low * BITS_PER_NAT),
-        high=float(high * BITS_PER_NAT),
-        p_value=p_value,
-        unit="bits",
-        method=method,
-        notes=tuple(notes),
-        level=level,
-    )
+        # KSG then falls short, and the truth is at least the copula's bound.
+        _, _, high_of_bound = _ends(prepared(PAIRED_ESTIMATORS["copula"])(_AS_RECORDED), z)
+        high = max(high, high_of_bound)
+    return result([value, low, high], p_value, notes)
+
+
+def _ends(fit: Fit, z: float) -> list[float]:
+    """Return the value, and the ends of an interval that holds it."""
+    low, high = fit.spread.interval(np.array(fit.value), z)
+    return [fit.value, *within_bounds(fit.value, min(low, fit.value), high, _BOUNDS)]
+
+
+def _needed_trials(variables: int, neighbours: int) -> int:
+    """Return the fewest trials that have k neighbours each, and a covariance of full rank."""
+    return max(neighbours + 1, variables + 2)
 
 
 def _paired(x: ArrayLike, y: ArrayLike, neighbours: int) -> _Variables:
@@ -160,7 +194,7 @@ def _paired(x: ArrayLike, y: ArrayLike, neighbours: int) -> _Variables:
         raise InputError("The values hold an infinity; mark missing trials with NaN.")
     is_complete = ~np.isnan(both).any(axis=0)
     complete = is_complete.sum()
-    needed = max(neighbours + 1, len(both) + 2)
+    needed = _needed_trials(len(both), neighbours)
     if complete < needed:
         raise InputError(f"Too few trials: the estimate needs {needed}, and got {complete}.")
     notes = []
@@ -218,69 +252,10 @@ def _are_monotone(a: np.ndarray, b: np.ndarray) -> bool:
     return True
 
 
-def _permutation_p(estimator: _Estimator, value: float, trials: int, streams: _Streams) -> float:
-    """Test an estimate against one shuffle of y's trials from each stream."""
-
-    def shuffled_value(seed: np.random.SeedSequence) -> float:
-        return estimator(np.random.default_rng(seed).permutation(trials)).value
-
-    null = parallel_map(shuffled_value, streams, label="Permutations")
-    return float(monte_carlo_p(value, null))
-
-
-def _is_undersampled(variables: _Variables, nats: float, neighbours: int) -> bool:
+def _is_undersampled(variables: _Variables, nats: float, neighbours: int, spacing: int = 1) -> bool:
     """Tell whether KSG lacks the trials for this much information, or this many variables."""
     for_strength = _TRIALS_PER_NEIGHBOUR * neighbours * np.exp(2 * nats)
     # A whole number, kept apart from the float: with 1,020 variables it is beyond a float's range.
     for_dimensions = _TRIALS_PER_ORTHANT * 2 ** (len(variables.x) + len(variables.y))
-    return bool(variables.trials < for_strength or variables.trials < for_dimensions)
-
-
-def _ksg_estimator(variables: _Variables, streams: _Streams, neighbours: int) -> _Estimator:
-    """Prepare the mean of KSG's terms, whose own variance gives the interval."""
-    x_seed, y_seed = streams
-    x = ksg.jittered(variables.x, x_seed).T
-    y = ksg.jittered(variables.y, y_seed).T
-
-    def estimate(order: np.ndarray) -> _Fit:
-        terms = ksg.ksg_terms(x, y[order], neighbours)
-        variance = ksg.DEPENDENCE * terms.var() / variables.trials
-        return _Fit(float(terms.mean()), Spread(floor=variance, slope=np.zeros(())))
-
-    return estimate
-
-
-def _copula_estimator(variables: _Variables, streams: _Streams, neighbours: int) -> _Estimator:
-    """Prepare -sum ln(1 - r^2) / 2 over the canonical correlations r of the normal scores."""
-    x_seed, y_seed = streams
-    x = copula.whitened(copula.normal_scores(variables.x, x_seed))
-    y = copula.whitened(copula.normal_scores(variables.y, y_seed))
-    trials = variables.trials
-    # Twice the information is ln det C_x + ln det C_y - ln det C_xy, and each term has its bias.
-    joint_bias = copula.log_det_bias(trials, len(x) + len(y))
-    correction = (
-        joint_bias - copula.log_det_bias(trials, len(x)) - copula.log_det_bias(trials, len(y))
-    )
-    # 2 N I is a likelihood ratio: a noncentral chi-square, with the variance 2 degrees + 8 N I.
-    degrees = len(x) * len(y)
-    spread = Spread(floor=np.array(degrees / (2 * trials**2)), slope=np.array(2 / trials))
-
-    def estimate(order: np.ndarray) -> _Fit:
-        correlations = np.linalg.svd(x @ y[:, order].T, compute_uv=False)
-        unexplained = np.maximum(1 - correlations**2, _LEAST_UNEXPLAINED)
-        return _Fit(float(correction - np.log(unexplained).sum()) / 2, spread)
-
-    return estimate
-
-
-def _constant_estimator(variables: _Variables, streams: _Streams, neighbours: int) -> _Estimator:
-    """Prepare the answer for a side that never varies: 0, with the interval of a weak code."""
-    slope = np.array(WEAK_CODE_SLOPE / variables.trials)
-    nothing = _Fit(0.0, Spread(floor=np.zeros(()), slope=slope))
-    return lambda order: nothing
-
-
-_METHODS: dict[str, Callable[[_Variables, _Streams, int], _Estimator]] = {
-    "ksg": _ksg_estimator,
-    "copula": _copula_estimator,
-}
+    trials = variables.trials // spacing
+    return bool(trials < for_strength or trials < for_dimensions)

@@ -5,7 +5,7 @@ from scipy.special import digamma, ndtri
 
 from ethocode.compute import blocks
 from ethocode.core import Note, NoteKind
-from ethocode.information.estimators.spread import WEAK_CODE_SLOPE, Spread
+from ethocode.information.estimators.spread import WEAK_CODE_SLOPE, ChiSquareSpread, Spread
 from ethocode.information.samples.sample import Sample
 from ethocode.stats import class_sums, trial_orders
 
@@ -90,7 +90,7 @@ def copula_spread(sample: Sample) -> Spread:
     degrees = (len(sample.sizes) - 1) * length * (length + 3) / 2
     fewest = sample.sizes.min()
     inflation = fewest / (fewest - length)
-    return Spread(
+    return ChiSquareSpread(
         floor=np.full(len(sample), degrees / 2 * (inflation / sample.trials) ** 2),
         slope=np.full(len(sample), WEAK_CODE_SLOPE / sample.trials),
     )

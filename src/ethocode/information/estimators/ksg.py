@@ -11,8 +11,8 @@ from ethocode.information.samples.sample import Sample
 
 # The usual k. More neighbours give less noise and more bias.
 NEIGHBOURS = 4
-# The terms of neighbouring points are dependent, which raises the variance of their mean. The
-# factor was set by simulation; benchmarks/accuracy_information.py measures the coverage it gives.
+# The terms of neighbouring points are dependent. Under independence, the variance of their mean is
+# up to this many times psi'(k) / N: `constants` in benchmarks/accuracy_information.py shows that.
 DEPENDENCE = 1.6
 # In standard deviations: far above rounding, and far below any real difference between values.
 _JITTER = 1e-9

@@ -6,7 +6,8 @@ import numpy as np
 
 from ethocode.information.samples.sample import Sample
 
-# For a weak code, the variance of the pointwise information is twice its mean.
+# For a weak code, the variance of the pointwise information is twice its mean: with
+# p(r|s) / p(r) = 1 + e, it is about E[e^2], and the mean is about E[e^2] / 2.
 WEAK_CODE_SLOPE = 2.0
 # Below this many nats, the ratio of that variance to the mean is rounding error.
 _NO_INFORMATION = 1e-9
@@ -38,6 +39,32 @@ class Spread:
         low = np.where(excludes_zero, estimate + shift - half_width, estimate - null_margin)
         high = lifted + shift + half_width
         return low, high
+
+
+@dataclass(frozen=True)
+class ChiSquareSpread(Spread):
+    """The variance of an estimate that is a likelihood ratio, less its mean under independence.
+
+    It is then scale * (X - degrees), where X is a noncentral chi-square of noncentrality
+    I / scale. That is skewed near I = 0, where a normal law would reach about twice too high.
+    """
+
+    def interval(self, estimate: np.ndarray, z: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the ends of the range of truths within `z` deviations, on the scale of roots.
+
+        With c = (degrees - 1) / 2, sqrt(X - c) is nearly normal, with the variance 1 and the mean
+        sqrt(noncentrality + c). For one degree of freedom that is exact.
+        """
+        # X has the variance 2 degrees + 4 noncentrality.
+        scale = self.slope / 4
+        degrees = np.maximum(self.floor / (2 * scale**2), 1)
+        offset = (degrees - 1) / 2
+        root = np.sqrt(np.maximum(estimate / scale + degrees - offset, 0))
+        # An estimate far below 0 is bad luck, and must not leave an interval without any truth.
+        lifted = np.maximum(root, np.sqrt(offset) - z / 2)
+        low = np.maximum(root - z, 0) ** 2 - offset
+        high = (lifted + z) ** 2 - offset
+        return scale * low, scale * high
 
 
 def delta_spread(sample: Sample) -> Spread:
