@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import scipy.stats
 
-from ethocode.learning import Observations, wide_to_long
+from ethocode.learning import Observations, fit, wide_to_long
 
 
 @pytest.fixture(scope="session")
@@ -88,3 +88,18 @@ def slow_log_likelihood():
         return total
 
     return score
+
+
+@pytest.fixture(scope="session")
+def assert_recovered():
+    """Check that a pooled fit is near the truth, and that a likelihood-ratio test keeps that."""
+
+    def check(data, model, truth):
+        found = fit(data, model, pooling="pooled", starts=1)
+        at_truth = fit(data, model, pooling="pooled", fixed=truth)
+        gain = found.log_likelihood.sum() - at_truth.log_likelihood.sum()
+        assert 0 < 2 * gain < scipy.stats.chi2.ppf(0.999, len(truth))
+        assert set(found.free) == set(truth)
+        assert dict(found.parameters.iloc[0]) == pytest.approx(truth, rel=0.3, abs=0.05)
+
+    return check

@@ -107,11 +107,10 @@ def _are_interleaved(trial: pd.Series, labelled: pd.Series, run: pd.Series) -> b
         return True
     if pd.DataFrame({"labelled": labelled, "trial": trial}).duplicated().any():
         return False
-    # Each label's trials are numbered once. A later run must then hold the later ones.
-    latest_before = trial.groupby(labelled).cummax().groupby(labelled).shift()
-    starts_a_run = run.diff().ne(0)
-    earliest_in_run = trial.groupby(run).transform("min")
-    return bool((starts_a_run & (earliest_in_run < latest_before)).any())
+    # Each label's trials are numbered once. The numbers of true blocks then do not overlap.
+    runs = trial.groupby([labelled, run]).agg(["min", "max"]).sort_values("min")
+    last_of_previous = runs["max"].groupby(level=0).shift()
+    return bool((runs["min"] < last_of_previous).any())
 
 
 def _split_at_restarts(trial: pd.Series, run: pd.Series) -> pd.Series:

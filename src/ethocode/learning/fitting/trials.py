@@ -10,11 +10,13 @@ from ethocode.learning.fitting.observations import Observations
 def trial_table(candidate: Candidate, points: np.ndarray) -> pd.DataFrame:
     """Return a row for each fitted row of the user's table, in its order and with its index."""
     data = candidate.data
-    arrays = _columns(candidate, candidate.traces(points))
+    traces = candidate.traces(points)
+    arrays = _columns(candidate, traces)
     is_listed = data.row >= 0
     if data.has_two_signals:  # that at the cue is in the place before
         arrays["cue_response"] = np.roll(arrays["response"], 1, axis=0)
-        arrays["cue_predicted"] = np.roll(arrays["predicted"], 1, axis=0)
+        at_cue = np.roll(traces["predicted"], 1, axis=0)
+        arrays["cue_predicted"] = np.where(np.isnan(arrays["predicted"]), np.nan, at_cue)
         is_listed &= ~data.is_at_cue
     rows = data.row[is_listed]
     order = np.argsort(rows, kind="stable")
