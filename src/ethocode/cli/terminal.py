@@ -23,7 +23,9 @@ def show(tree: xr.DataTree, folder: Path) -> None:
     console = Console(markup=False, highlight=False, emoji=False)  # users' labels stay text
     if not console.is_terminal:
         console.width = _WIDTH_IN_A_FILE
-    console.print(_table(tree))
+    table = _table(tree)
+    if table.row_count > 0:
+        console.print(table)
     console.soft_wrap = True
     for verdict in described(tree, "verdicts"):
         if verdict["warning"]:

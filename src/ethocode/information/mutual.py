@@ -36,7 +36,16 @@ from ethocode.information.estimators.options import (
 )
 from ethocode.information.estimators.reliability import NO_REPEATS, information_flags
 from ethocode.information.samples.responses import Block, Responses
-from ethocode.stats import Labels, MaxStatistic, Seed, max_statistic_p, seeds, trials_first
+from ethocode.stats import (
+    Design,
+    Labels,
+    MaxStatistic,
+    Null,
+    Seed,
+    max_statistic_p,
+    seeds,
+    trials_first,
+)
 
 _NULL_VALUES_AT_ONCE = 2**21
 _BEYOND_PRIOR = Note(
@@ -62,12 +71,16 @@ class Information(Estimate):
         continuous responses.
     max_statistic
         What `join_units` needs to correct this batch together with others; None without a test.
+    design
+        What the order of the trials allowed, and so which null was used; None for a result joined
+        from recordings that differ in it.
     """
 
     raw: Values | None = None
     null_high: Values | None = None
     trials_per_response: Values | None = None
     max_statistic: MaxStatistic | None = field(default=None, metadata={"saved": False})
+    design: Design | None = field(default=None, metadata={"saved": False})
 
 
 def mutual_information(
@@ -79,6 +92,8 @@ def mutual_information(
     rng: Seed = 0,
     *,
     given: ArrayLike | None = None,
+    interleaved: bool = False,
+    design: Design | None = None,
     alphabet: float | None = None,
     pseudocount: float = 0.5,
     interval: IntervalKind = "auto",
@@ -88,6 +103,10 @@ def mutual_information(
 
     Corrected estimates scatter around the truth, so they can be negative. Keep those values:
     setting them to 0 would bias any average.
+
+    Give the trials in recorded order. If labels come in runs and the responses drift, the test
+    keeps the runs and the drift's bias is removed. If each stimulus has one block and they drift,
+    all numbers are NaN.
 
     Parameters
     ----------
@@ -99,9 +118,10 @@ def mutual_information(
     word
         The axis or dimension whose letters form one word.
     method
-        "auto" picks "neighbour" for a single count, and otherwise "amortised" ("nsb" beyond 64
-        stimuli). There are also the methods of `entropy`, "subtraction" (of shuffled labels) and
-        "shuffle" (I_sh with PT). "ksg", "copula" and "centred-copula" take continuous responses.
+        "auto" picks "neighbour" for a single count, "categorical" for text, and "amortised" for
+        words ("nsb" beyond 64 stimuli). There are also the methods of `entropy`, "subtraction" (of
+        shuffled labels) and "shuffle" (I_sh with PT). "ksg", "copula" and "centred-copula" take
+        continuous responses.
     permutations
         How often to shuffle the labels to test against no information. `p_corrected` holds the
         chance of any false alarm in the whole batch.
@@ -110,6 +130,10 @@ def mutual_information(
     given
         A second label for each trial. The result is then the conditional information, and labels
         are shuffled only among trials that share it.
+    interleaved
+        True says that the labels were randomised, and the rows sorted afterwards.
+    design
+        What `stats.design_of` found, to give several analyses of one recording the same null.
     alphabet
         The number of possible responses. By default (largest count + 1) ** letters.
     pseudocount
@@ -142,16 +166,19 @@ def mutual_information(
     condition = None
     if given is not None:
         trials_first(given, response, "condition")  # only for its checks
-        condition = Labels.of(given, "condition")
+        condition = responses.in_same_order(Labels.of(given, "condition"))
         responses = _without_trials(responses, condition.codes < 0)
     name = _pick_method(method, responses)
     kind = _pick_interval(interval, name)
     blocks, notes = responses.split(most_cells=_NULL_VALUES_AT_ONCE // (permutations + 1))
     _require_enough_trials(name, blocks, condition, responses.word_length)
+    if design is None:
+        design = responses.design(condition, interleaved=interleaved)
 
     permutation_seed, method_seed = seeds(rng, 2)
     job = Job(
         method=METHODS[name],
+        design=design,
         condition=condition,
         alphabet=alphabet,
         pseudocount=checked_pseudocount(pseudocount),
@@ -163,7 +190,8 @@ def mutual_information(
     )
     outputs = parallel_map(partial(estimate_block, job), blocks, label="Information")
     results = [result for result in outputs if result is not None]
-    return _labelled_result(results, responses, name, level, notes)
+    notes += design.notes(tested=permutations > 0)
+    return _labelled_result(results, responses, name, job, notes)
 
 
 def _without_trials(responses: Responses, dropped: np.ndarray) -> Responses:
@@ -178,11 +206,13 @@ def _pick_method(method: str, responses: Responses) -> str:
     if method == "auto":
         if single_count:
             return "neighbour"
+        if responses.categorical:
+            return "categorical"
         return word_method(len(responses.labels.names))
     chosen = choose("method", method, METHODS)
     if chosen.counts_only and not single_count:
         raise InputError(f"The method {method!r} takes a single count, not words or categories.")
-    if chosen.continuous and responses.categorical:
+    if (chosen.continuous or chosen.needs_numbers) and responses.categorical:
         raise InputError(f"The method {method!r} takes numbers, not text.")
     return method
 
@@ -218,13 +248,13 @@ def _labelled_result(
     results: list[BlockResult],
     responses: Responses,
     name: str,
-    level: float,
+    job: Job,
     notes_on_input: tuple[Note, ...],
 ) -> Information:
     """Join the blocks into one result, with the labels of the batch and all the notes."""
     batch = responses.batch
     found = gather(results, batch.size)
-    if np.isnan(found.value).all():
+    if np.isnan(found.value).all() and job.design.null is not Null.NONE:
         raise InputError(str(NO_REPEATS))
     p_corrected = None
     max_statistic = None
@@ -244,8 +274,9 @@ def _labelled_result(
         trials_per_response=_label_if_any(batch, trials_per_response),
         max_statistic=max_statistic,
         unit="bits",
+        design=job.design,
         method=name,
-        level=level,
+        level=job.level,
         notes=notes_on_input + _notes_on_estimates(name, responses, found),
     )
 

@@ -19,6 +19,7 @@ REFERENCES = {
     "Syst 13.",
     "hamme": "Van Hamme LJ, Wasserman EA (1994). Cue competition in causality judgments. Learn "
     "Motiv 25:127.",
+    "harris": "Harris KD (2020). Nonsense correlations in neuroscience. bioRxiv 2020.11.29.402719.",
     "hausser": "Hausser J, Strimmer K (2009). Entropy inference and the James-Stein estimator. "
     "J Mach Learn Res 10:1469.",
     "ince": "Ince RAA et al. (2017). A statistical framework for neuroimaging data analysis based "

@@ -98,12 +98,15 @@ def align(
     if check_clock:
         notes += _clock_notes(onset_times, bins, summaries, counts)
     trials = onsets.index if isinstance(onsets, pd.Series) else np.arange(len(onset_times))
-    coords = {
+    coords: dict[str, object] = {
         "trial": np.asarray(trials),
         "unit": [train.unit for train in trains],
         # Rounded, so that `.sel(time=0.15)` finds its bin.
         "time": np.round(bins.starts + bins.width / 2, 12),
     }
+    if (np.diff(onset_times) < 0).any():
+        # Tests need the order in which the trials were recorded.
+        coords["onset"] = ("trial", onset_times)
     attrs = {"bin_width": bins.width, "notes": notes}
     return xr.DataArray(counts, coords, ("trial", "unit", "time"), name="count", attrs=attrs)
 

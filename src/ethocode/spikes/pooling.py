@@ -8,6 +8,7 @@ import xarray as xr
 
 from ethocode.core import Note, NoteKind, counted, distinct_notes, listed
 from ethocode.spikes.recordings import Recording, Window
+from ethocode.stats.label_order import all_randomised
 
 
 def pooled_counts(
@@ -38,7 +39,8 @@ def pooled_counts(
     -------
     DataArray
         Counts (trial, unit, time), with the coordinate `stimulus`. A unit that lacks a repeat has
-        NaN there. Notes are in `attrs["notes"]`.
+        NaN there. Notes are in `attrs["notes"]`. The coordinate `interleaved` tells tests that the
+        labels had been randomised; if they had not, a single recording gets its `onset`s.
 
     Examples
     --------
@@ -60,11 +62,16 @@ def pooled_counts(
     notes.extend(label_notes(recordings, stimuli))
 
     values = _side_by_side([part.values for part in parts], repeats)
-    coords = {
+    coords: dict[str, object] = {
         "stimulus": ("trial", np.repeat(stimuli, most_repeats)),
         "unit": units,
         "time": parts[0].time,
     }
+    # Sorting hides the order of the trials, which a test needs.
+    if all_randomised(codes):
+        coords["interleaved"] = True
+    elif len(recordings) == 1:
+        coords["onset"] = ("trial", _sorted_by_stimulus(recordings[0], codes[0]).onsets)
     attrs = parts[0].attrs | {"notes": list(distinct_notes(notes))}
     return xr.DataArray(values, coords, parts[0].dims, attrs=attrs)
 

@@ -276,6 +276,8 @@ class Recording:
             counts = align(
                 self.spikes, self.onsets, window, bin_width, step=step, check_clock=has_real_clock
             )
+        if self.extent is not None:  # made-up onsets say nothing about the order
+            counts = counts.drop_vars("onset", errors="ignore")
         unobserved = self._unobserved_trials(bins.starts[0], bins.ends[-1])
         if unobserved.any():
             return _marked_missing(counts, unobserved)

@@ -8,6 +8,7 @@ from .corrections import max_statistic_p as max_statistic_p
 from .design import Design as Design
 from .design import Null as Null
 from .design import design_of as design_of
+from .design import pooled_designs as pooled_designs
 from .differences import Difference as Difference
 from .differences import animals_needed as animals_needed
 from .differences import group_difference as group_difference
@@ -30,15 +31,17 @@ from .jackknifing import jackknife_variance as jackknife_variance
 from .jackknifing import positive_estimate as positive_estimate
 from .label_order import Order as Order
 from .labels import Labels as Labels
+from .labels import marked_interleaved as marked_interleaved
+from .labels import recorded_order as recorded_order
 from .labels import trials_first as trials_first
 from .p_values import monte_carlo_p as monte_carlo_p
 from .p_values import two_sided_p as two_sided_p
+from .probes import DriftProbes as DriftProbes
+from .probes import drift_probes as drift_probes
 from .proportions import proportion as proportion
 from .proportions import wilson_interval as wilson_interval
 from .rotations import Move as Move
 from .rotations import SeriesNull as SeriesNull
-from .runs import DriftProbes as DriftProbes
-from .runs import drift_probes as drift_probes
 from .runs import run_orders as run_orders
 from .seeding import Seed as Seed
 from .seeding import seeds as seeds

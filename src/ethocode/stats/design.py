@@ -4,11 +4,12 @@ Shuffling trials is exact if the labels were randomised, or if the responses are
 change slowly they look related, whatever the neurons code (Harris 2020).
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
+from scipy.special import chdtrc
 
 from ethocode.compute import blocks
 from ethocode.core import Note, NoteKind
@@ -21,7 +22,9 @@ from ethocode.stats.shuffles import trial_orders
 # Among runs, drift that is not there costs a little power, and drift that is missed costs false
 # alarms. Among blocks, drift that is not there costs the whole result.
 _LEVEL_AMONG_RUNS = 0.2
-_LEVEL_AMONG_BLOCKS = 0.01
+_LEVEL_AMONG_BLOCKS = 0.001
+# One unit among hundreds may drift without showing in their sum.
+_LEVEL_OF_ONE_AMONG_RUNS = 0.05
 # Hundreds of units show even slight drift. This much widens a single unit's null by at most a
 # tenth, which takes false alarms from 5% to 7% if the labels are as slow as the slowest drift.
 _HARMLESS_EXCESS = 0.2
@@ -57,11 +60,14 @@ class Design:
         Whether the responses drift. With randomised labels that does not matter, and is not asked.
     runs
         The number of runs of equal labels.
+    drift_p
+        The p-value of the test for drift in all responses together; 1 if it was not made.
     """
 
     order: Order = Order.RANDOMISED
     drifts: bool = False
     runs: int = 0
+    drift_p: float = field(default=1.0, compare=False)
 
     @property
     def null(self) -> Null:
@@ -198,15 +204,56 @@ def design_of(
     if order is Order.RANDOMISED:
         return Design(order, runs=runs)
     groups = np.where(is_used, strata * (codes.max() + 1) + codes, -1)
-    evidence = drift_evidence(responses.reshape(len(codes), -1), groups)
-    return Design(order, _is_drift(evidence, order, joint=joint), runs)
+    responses = responses.reshape(len(codes), -1)
+    evidence = drift_evidence(responses, groups)
+    drifts = _is_drift(evidence, order, joint=joint)
+    if drifts and _is_table(responses, groups):
+        return Design(order, runs=runs)
+    return Design(order, drifts, runs, evidence.pooled_p)
 
 
 def _is_drift(evidence: DriftEvidence, order: Order, *, joint: bool) -> bool:
     """Tell whether the evidence of drift is enough to give up shuffling single trials."""
-    if evidence.single_p <= _LEVEL_AMONG_BLOCKS:
-        return True
     if order is Order.BLOCKS:
-        return evidence.pooled_p <= _LEVEL_AMONG_BLOCKS
+        return min(evidence.pooled_p, evidence.single_p) <= _LEVEL_AMONG_BLOCKS
+    if evidence.single_p <= _LEVEL_OF_ONE_AMONG_RUNS:
+        return True
     matters = joint or evidence.excess > _HARMLESS_EXCESS
     return matters and evidence.pooled_p <= _LEVEL_AMONG_RUNS
+
+
+def _is_table(responses: np.ndarray, groups: np.ndarray) -> bool:
+    """Tell whether the rows only spell out a table of counts, and so have no order in time.
+
+    Then each response of each group comes in one run, which noisy data never do.
+    """
+    trials = np.argsort(groups, kind="stable")
+    trials = trials[groups[trials] >= 0]
+    rows = np.column_stack([groups[trials], np.nan_to_num(responses[trials])])
+    starts_run = np.append(True, (rows[1:] != rows[:-1]).any(axis=1))
+    first_rows = rows[starts_run]
+    if 2 * len(first_rows) > len(rows):  # most responses have no repeat, so they tell nothing
+        return False
+    return len(np.unique(first_rows, axis=0)) == len(first_rows)
+
+
+def pooled_designs(designs: Sequence[Design]) -> list[Design]:
+    """Judge the drift of several recordings together, where each stimulus has one block.
+
+    One unit seldom shows a slow drift that a hundred show plainly, and that would pass for
+    information in their mean.
+
+    Parameters
+    ----------
+    designs
+        Of recordings that are independent of each other.
+
+    Returns
+    -------
+    list of Design
+        Those that passed on their own now drift, if Fisher's combination of their p-values says so.
+    """
+    passed = [one.drift_p for one in designs if one.order is Order.BLOCKS and not one.drifts]
+    if not passed or chdtrc(2 * len(passed), -2 * np.log(passed).sum()) > _LEVEL_AMONG_BLOCKS:
+        return list(designs)
+    return [replace(one, drifts=True) if one.order is Order.BLOCKS else one for one in designs]

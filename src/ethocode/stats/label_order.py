@@ -1,5 +1,6 @@
 """Tell from the labels alone whether they were randomised, come in runs, or come in one block."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 import numpy as np
@@ -38,7 +39,7 @@ def order_of(codes: np.ndarray, strata: np.ndarray) -> Order:
     by_stratum = np.argsort(strata, kind="stable")
     codes = codes[by_stratum]
     _, strata = np.unique(strata[by_stratum], return_inverse=True)
-    if _clustering_p(codes, strata) > _RUNS_LEVEL:
+    if clustering_p(codes, strata) > _RUNS_LEVEL:
         return Order.RANDOMISED
     _, groups = np.unique(strata * (codes.max() + 1) + codes, return_inverse=True)
     has_one_run_each = count_runs(groups) == groups.max() + 1
@@ -47,6 +48,13 @@ def order_of(codes: np.ndarray, strata: np.ndarray) -> Order:
     if has_one_run_each or explained > _CONFOUNDED_SHARE:
         return Order.BLOCKS
     return Order.RUNS
+
+
+def all_randomised(sequences: Sequence[np.ndarray]) -> bool:
+    """Tell whether the labels of several recordings look randomised, allowing for their number."""
+    labelled = [codes[codes >= 0] for codes in sequences]
+    p_values = [clustering_p(codes, np.zeros_like(codes)) for codes in labelled if len(codes) > 0]
+    return all(p_value * len(p_values) > _RUNS_LEVEL for p_value in p_values)
 
 
 def run_of_trial(codes: np.ndarray) -> np.ndarray:
@@ -60,7 +68,7 @@ def count_runs(codes: np.ndarray) -> int:
     return int(run_of_trial(codes)[-1]) + 1
 
 
-def _clustering_p(codes: np.ndarray, strata: np.ndarray) -> float:
+def clustering_p(codes: np.ndarray, strata: np.ndarray) -> float:
     """Test whether the labels' shares differ between 2, 4, 8, ... windows of each stratum.
 
     The trials are sorted by stratum. Bonferroni's correction covers the numbers of windows.

@@ -104,6 +104,41 @@ def trials_first(labels: ArrayLike, response: ArrayLike, what: str = "stimulus")
     return array.transpose(trial_dim, ...)
 
 
+def recorded_order(responses: xr.DataArray) -> np.ndarray | None:
+    """Find the order in which trials were recorded, if the responses carry their onsets.
+
+    Parameters
+    ----------
+    responses
+        With trials on the first axis. `spikes.align` gives them the coordinate `onset` where the
+        onsets do not ascend.
+
+    Returns
+    -------
+    np.ndarray or None
+        The rows from the first trial to the last; None without that coordinate.
+    """
+    if "onset" not in responses.coords or responses["onset"].dims != responses.dims[:1]:
+        return None
+    return np.argsort(responses["onset"].values, kind="stable")
+
+
+def marked_interleaved(responses: xr.DataArray) -> bool:
+    """Tell whether responses are marked as sorted by a label that had been randomised.
+
+    Parameters
+    ----------
+    responses
+        Those that ethocode sorts have the coordinate `interleaved`, which sums over time keep.
+
+    Returns
+    -------
+    bool
+        That coordinate, or else False.
+    """
+    return "interleaved" in responses.coords and bool(responses["interleaved"].all())
+
+
 def _trial_index(labels: ArrayLike) -> pd.Index | None:
     """Return the names of the trials, if the labels carry any."""
     if isinstance(labels, xr.DataArray):

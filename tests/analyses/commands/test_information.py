@@ -81,6 +81,7 @@ def test_corrected_and_uncorrected_tests_are_kept_apart(
         over_time=course.assign(p_value=xr.zeros_like(course.p_value)),
         panels=[],
         sources=experiment.sources,
+        designs=[ec.stats.Design()],
         notes=[],
     )
     summaries = Summaries.of(experiment, estimates, settings)

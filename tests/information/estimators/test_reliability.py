@@ -23,7 +23,7 @@ def test_the_warning_follows_trials_per_possible_response(trials, starts):
 def test_a_warning_names_the_units_that_it_concerns():
     counts = np.arange(40)[:, None] % [2, 30, 3]
     response = xr.DataArray(counts, dims=("trial", "unit"), coords={"unit": ["a", "b", "c"]})
-    (note,) = mutual_information(np.repeat([0, 1], 20), response).notes
+    (note,) = mutual_information(np.repeat([0, 1], 20), response, interleaved=True).notes
     assert note.concerns == ("b",)
 
 

@@ -7,6 +7,7 @@ from ethocode.core import Note, NoteKind
 from ethocode.information import mutual_information
 from ethocode.information.samples.responses import Responses
 from ethocode.information.simulate import count_code
+from ethocode.stats import Design
 
 
 def test_missing_trials_are_left_out_and_counted():
@@ -30,9 +31,10 @@ def test_a_note_finds_its_unit_after_one_without_an_estimate():
     response = xr.DataArray(values, dims=("trial", "unit"), coords={"unit": ["a", "b", "c"]})
     large = Note("Large counts.", NoteKind.REMARK)
     totals, notes = Responses.of([0, 1, 0, 1], response, None).map_cells(
-        lambda sample: sample.letters.sum(),
+        lambda sample, drift: sample.letters.sum(),
         np.random.SeedSequence(0),
         {large: lambda sample: sample.letters.max() > 5},
+        Design(),
     )
     assert_array_equal(totals, [np.nan, 2, 18])
     assert [note.concerns for note in notes] == [("a",), ("c",)]

@@ -17,6 +17,7 @@ from ethocode.information.codes.word_models import (
 )
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
 from ethocode.information.mutual import Information, mutual_information
+from ethocode.information.samples.drift import DriftCorrection
 from ethocode.information.samples.resampling import SPARSE, is_sparse, jackknife_over_trials
 from ethocode.information.samples.sample import Sample
 from ethocode.stats import Seed, seeds
@@ -57,6 +58,7 @@ def breakdown(
     method: str = "auto",
     rng: Seed = 0,
     *,
+    interleaved: bool = False,
     level: float = 0.95,
 ) -> Breakdown:
     """Split the information of a word into the parts due to its letters and to their correlations.
@@ -76,6 +78,8 @@ def breakdown(
         the bias of the first three parts.
     rng
         The seed of the total's estimator and of the jackknife's folds.
+    interleaved
+        True says that the labels were randomised, and the rows sorted afterwards.
     level
         The share of experiments in which an interval should hold the truth.
 
@@ -96,13 +100,18 @@ def breakdown(
     1.0
     """
     responses = as_words(stimulus, response, word)
-    total = mutual_information(stimulus, response, word, method, rng=rng, level=level)
+    design = responses.design(interleaved=interleaved)
+    total = mutual_information(
+        stimulus, response, word, method, rng=rng, design=design, level=level
+    )
 
-    def estimate(sample: Sample) -> np.ndarray:
+    def estimate(sample: Sample, drift: DriftCorrection) -> np.ndarray:
         model = _IndependentLetters(sample)
-        return jackknife_over_trials(model.parts, sample, level, correct_bias=method != "plugin")
+        ends = jackknife_over_trials(model.parts, sample, level, correct_bias=method != "plugin")
+        return drift.apply(ends, _plugin_parts, level)
 
-    ends, notes = responses.map_cells(estimate, seeds(rng, 1)[0], {SPARSE: _has_sparse_letter})
+    seed = seeds(rng, 1)[0]
+    ends, notes = responses.map_cells(estimate, seed, {SPARSE: _has_sparse_letter}, design)
     linear, signal_similarity, correlation_independent, their_sum = (
         responses.batch.estimate(part, unit="bits", method="jackknife", notes=notes, level=level)
         for part in np.moveaxis(ends, -1, 0)
@@ -175,6 +184,11 @@ class _IndependentLetters:
         """Return the mean of -ln P_ind(r) over the recorded words."""
         log_probability = log_marginal(self._at_trials.log_likelihood(kept), self._sample.weights)
         return -mean_over_trials(log_probability, self._sample, kept)
+
+
+def _plugin_parts(sample: Sample) -> np.ndarray:
+    """Return `_IndependentLetters.parts` of all the trials."""
+    return _IndependentLetters(sample).parts(np.ones(sample.trials, bool))
 
 
 def _single_letters(sample: Sample) -> list[Sample]:

@@ -6,6 +6,7 @@ and the best decoder's gain in fraction correct at alpha = infinity.
 """
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from ethocode.core import (
     require_whole,
 )
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
+from ethocode.information.samples.drift import DriftCorrection
 from ethocode.information.samples.resampling import is_sparse
 from ethocode.information.samples.responses import Responses
 from ethocode.information.samples.sample import Sample
@@ -60,6 +62,7 @@ def code_indices(
     *,
     alphas: Sequence[float] = ALPHAS,
     resamples: int = 499,
+    interleaved: bool = False,
     rng: Seed = 0,
     level: float = 0.95,
 ) -> Estimate:
@@ -78,6 +81,8 @@ def code_indices(
         fraction correct.
     resamples
         How many bootstrap draws give the bias and the interval.
+    interleaved
+        True says that the labels were randomised, and the rows sorted afterwards.
     rng
         The seed of those draws.
     level
@@ -101,10 +106,12 @@ def code_indices(
     alpha = checked_alphas(alphas)
     responses = Responses.of(stimulus, response, word)
 
-    def estimate(sample: Sample) -> np.ndarray:
-        return bootstrap_indices(sample, sample.weights, alpha, resamples).corrected(level)
+    def estimate(sample: Sample, drift: DriftCorrection) -> np.ndarray:
+        ends = bootstrap_indices(sample, sample.weights, alpha, resamples).corrected(level)
+        return drift.apply(ends, partial(plugin_indices, sample.weights, alpha), level)
 
-    ends, notes = responses.map_cells(estimate, seeds(rng, 1)[0], {_SPARSE: is_sparse})
+    design = responses.design(interleaved=interleaved)
+    ends, notes = responses.map_cells(estimate, seeds(rng, 1)[0], {_SPARSE: is_sparse}, design)
     return responses.batch.estimate(
         ends, {"alpha": alpha}, method="bootstrap", notes=notes, level=level
     )
@@ -128,8 +135,12 @@ def bootstrap_indices(
     for _ in range(resamples):
         counts = sample.table(sample.resampled(generator))
         draws.append(indices_of(counts / trials, prior, alphas))
-    plugin = indices_of(sample.table() / trials, prior, alphas)
-    return IndexBootstrap(plugin, np.transpose(draws))
+    return IndexBootstrap(plugin_indices(prior, alphas, sample), np.transpose(draws))
+
+
+def plugin_indices(prior: np.ndarray, alphas: np.ndarray, sample: Sample) -> np.ndarray:
+    """Return one cell's indices from the observed frequencies."""
+    return indices_of(sample.table() / sample.sizes[:, None], prior, alphas)
 
 
 def indices_of(likelihood: np.ndarray, prior: np.ndarray, alphas: np.ndarray) -> np.ndarray:

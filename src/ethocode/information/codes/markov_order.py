@@ -1,6 +1,6 @@
 """How far the memory in words over time reaches, and the information at each Markov order."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ from ethocode.information.codes.word_models import (
 from ethocode.information.estimators.classical import panzeri_treves, plugin
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
 from ethocode.information.estimators.spread import delta_spread
+from ethocode.information.samples.drift import DriftCorrection
 from ethocode.information.samples.resampling import SPARSE, is_sparse, jackknife_over_trials
 from ethocode.information.samples.sample import Sample
 from ethocode.stats import Seed, monte_carlo_p, normal_quantile, seeds
@@ -81,6 +82,7 @@ def markov_bounds(
     *,
     max_order: int = 3,
     shuffles: int = 39,
+    interleaved: bool = False,
     rng: Seed = 0,
     level: float = 0.95,
 ) -> MarkovBounds:
@@ -101,6 +103,8 @@ def markov_bounds(
         The highest order to try. It stops at one less than the number of letters.
     shuffles
         The number of draws for each order's test and shuffle estimate.
+    interleaved
+        True says that the labels were randomised, and the rows sorted afterwards.
     rng
         The seed of the shuffles and of the jackknife's folds.
     level
@@ -128,14 +132,17 @@ def markov_bounds(
     widest_window = min(max_order + 1, responses.word_length)
     orders = np.arange(widest_window)
 
-    def estimate(sample: Sample) -> np.ndarray:
-        return np.column_stack([_at_order(sample, int(order), shuffles, level) for order in orders])
+    def estimate(sample: Sample, drift: DriftCorrection) -> np.ndarray:
+        columns = [_at_order(sample, drift, int(order), shuffles, level) for order in orders]
+        return np.column_stack(columns)
 
     def has_sparse_window(sample: Sample) -> bool:
         """Tell whether the first window of the highest order has too few trials."""
         return is_sparse(sample.part(slice(widest_window)))
 
-    numbers, notes = responses.map_cells(estimate, seeds(rng, 1)[0], {SPARSE: has_sparse_window})
+    design = responses.design(interleaved=interleaved)
+    seed = seeds(rng, 1)[0]
+    numbers, notes = responses.map_cells(estimate, seed, {SPARSE: has_sparse_window}, design)
     batch = responses.batch
 
     def gathered(rows: slice, method: str, notes: tuple[Note, ...]) -> Estimate:
@@ -157,20 +164,28 @@ def markov_bounds(
     )
 
 
-def _at_order(sample: Sample, order: int, shuffles: int, level: float) -> np.ndarray:
+def _at_order(
+    sample: Sample, drift: DriftCorrection, order: int, shuffles: int, level: float
+) -> np.ndarray:
     """Return the lower bound and the shuffle estimate, each with its interval, and the p-value."""
     generator = np.random.default_rng(sample.seed)
     recorded = _noise_entropy(sample)
     shuffled = [_noise_entropy(markov_shuffle(sample, order, generator)) for _ in range(shuffles)]
-    lower_bound = _lower_bound(sample, order, level)
+    lower_bound = jackknife_over_trials(_lower_bound(sample, order), sample, level)
     shuffle_estimate = _shuffle_estimate(sample, order, recorded, shuffled, level)
+
+    def plugin_bound(probe: Sample) -> np.ndarray:
+        return _lower_bound(probe, order)(np.ones(probe.trials, bool))
+
+    lower_bound = drift.apply(lower_bound, plugin_bound, level)
+    shuffle_estimate = drift.apply(shuffle_estimate, plugin_bound, level)
     # Longer memory makes the entropy lower than that of the shuffles, so the signs are turned.
     p_value = monte_carlo_p(-recorded.plugin, [-entropy.plugin for entropy in shuffled])
     return np.hstack([lower_bound * BITS_PER_NAT, shuffle_estimate * BITS_PER_NAT, p_value])
 
 
-def _lower_bound(sample: Sample, order: int, level: float) -> np.ndarray:
-    """Return the mean of ln[P_q(r|s) / P_q(r)] over trials, and the ends of its interval."""
+def _lower_bound(sample: Sample, order: int) -> Callable[[np.ndarray], np.ndarray]:
+    """Return the mean of ln[P_q(r|s) / P_q(r)], as a function of the mask of trials to use."""
     model = MarkovModel(sample, order, sample.letters[0])
 
     def nats(kept: np.ndarray) -> np.ndarray:
@@ -181,7 +196,7 @@ def _lower_bound(sample: Sample, order: int, level: float) -> np.ndarray:
         cross_entropy = -mean_over_trials(overall, sample, kept)
         return np.array(cross_entropy - noise_entropy)
 
-    return jackknife_over_trials(nats, sample, level)
+    return nats
 
 
 def _shuffle_estimate(

@@ -23,16 +23,19 @@ from ethocode.information.estimators.classical import table_information
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
 from ethocode.information.estimators.options import require_trials
 from ethocode.information.estimators.spread import WEAK_CODE_SLOPE, Spread
+from ethocode.information.samples.drift import DriftBias, allow_for_drift
 from ethocode.information.samples.responses import trials_by_stimulus
 from ethocode.stats import (
+    Design,
     Labels,
+    Null,
     NullSummary,
     Seed,
     class_sums,
+    design_of,
     max_statistic_p,
     normal_quantile,
     seeds,
-    trial_orders,
 )
 
 # In 1/s: counts alone, and then precisions from 1 s to 2 ms.
@@ -67,11 +70,40 @@ class MetricInformation(Estimate):
 
 
 class _Classification(NamedTuple):
-    """At one cost: counts (stimulus, assigned), their information in nats, and each shuffle's."""
+    """What one cost gives. Information is in nats.
+
+    Attributes
+    ----------
+    confusion, information
+        The counts (stimulus, assigned), and their information.
+    ends
+        That information without its bias, and the ends of its interval.
+    null
+        The information under each relabelling of the test.
+    """
 
     confusion: np.ndarray
     information: float
+    ends: np.ndarray
     null: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Task:
+    """What all costs share. `trials` lists the labelled ones by stimulus."""
+
+    labels: Labels
+    trials: np.ndarray
+    design: Design
+    exponent: float
+    permutations: int
+    seed: np.random.SeedSequence
+    level: float
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of trials of each stimulus."""
+        return np.bincount(self.labels.codes[self.trials])
 
 
 def spike_distances(trains: Sequence[ArrayLike], cost: float) -> np.ndarray:
@@ -120,6 +152,7 @@ def metric_information(
     rng: Seed = 0,
     *,
     exponent: float = -2.0,
+    interleaved: bool = False,
     level: float = 0.95,
 ) -> MetricInformation:
     """Estimate how well spike trains cluster by stimulus at each temporal precision.
@@ -142,6 +175,8 @@ def metric_information(
     exponent
         That of the power mean of the distances to a stimulus's trains. A negative one stresses
         the nearest trains.
+    interleaved
+        True says that the labels were randomised, and the rows sorted afterwards.
     level
         The share of experiments in which the interval should hold the truth.
 
@@ -165,18 +200,28 @@ def metric_information(
     _require_classifiable(labels, trains, costs, exponent)
     require_whole("permutations", permutations, LEAST_DRAWS, MOST_DRAWS)
     trials = trials_by_stimulus(labels)
-    sizes = np.bincount(labels.codes[trials])
-    require_trials("metric", 2, sizes.min(), "stimulus")
+    require_trials("metric", 2, np.bincount(labels.codes[trials]).min(), "stimulus")
     by_position = list(trains)  # a Series would look trials up by its index
     sorted_trains = [by_position[trial] for trial in trials]
+    design = design_of(labels.codes, _count_and_mean_time(by_position), interleaved=interleaved)
     seed = seeds(rng, 1)[0]  # every cost gets the same shuffles, as the correction needs
+    task = _Task(labels, trials, design, exponent, permutations, seed, level)
 
     def classify(cost: float) -> _Classification:
-        distances = spike_distances(sorted_trains, cost)
-        return _classify(distances, exponent, sizes, permutations, seed)
+        return _classify(spike_distances(sorted_trains, cost), task)
 
-    results = parallel_map(classify, costs, label="Distances")
-    return _summarised(results, costs, labels, len(trials), level)
+    return _summarised(parallel_map(classify, costs, label="Distances"), costs, task)
+
+
+def _count_and_mean_time(trains: Sequence[ArrayLike]) -> np.ndarray:
+    """Return (trial, 2), in which a drift of the rate or of the timing shows."""
+    summaries = np.full((len(trains), 2), np.nan)
+    for trial, train in enumerate(trains):
+        times = np.asarray(train, float)
+        summaries[trial, 0] = times.size
+        if times.size > 0:
+            summaries[trial, 1] = times.mean()
+    return summaries
 
 
 def _require_classifiable(
@@ -193,30 +238,47 @@ def _require_classifiable(
         raise InputError(f"`costs` must be a list of one or more numbers; got {costs!r}.")
 
 
-def _classify(
-    distances: np.ndarray,
-    exponent: float,
-    sizes: np.ndarray,
-    permutations: int,
-    seed: np.random.SeedSequence,
-) -> _Classification:
-    """Assign trains that are sorted by stimulus, under their labels and under shuffled ones."""
+def _classify(distances: np.ndarray, task: _Task) -> _Classification:
+    """Assign trains that are sorted by stimulus, under their labels and under other ones."""
     trials = len(distances)
+    sizes = task.sizes
     is_zero = distances < _ROUNDING
-    powers = np.where(is_zero, 1, distances) ** exponent
+    powers = np.where(is_zero, 1, distances) ** task.exponent
     powers[is_zero] = 0
     np.fill_diagonal(is_zero, False)  # a train is not its own neighbour
 
-    def confusions(orders: np.ndarray) -> np.ndarray:
-        return _confusions(powers, is_zero, exponent, sizes, orders)
+    def information_of(orders: np.ndarray) -> np.ndarray:
+        return _plugin_information(_confusions(powers, is_zero, task.exponent, sizes, orders))
 
-    as_recorded = confusions(np.arange(trials)[None])
-    information = _plugin_information(as_recorded)
-    at_once = _SCORES_AT_ONCE // (trials * len(sizes))
-    null = []
-    for orders in trial_orders(seed, trials, permutations, most=at_once):
-        null.append(_plugin_information(confusions(orders)))
-    return _Classification(as_recorded[0], information[0], np.concatenate(null))
+    def null_of(design: Design) -> np.ndarray:
+        codes = task.labels.codes[task.labels.codes >= 0]
+        at_once = _SCORES_AT_ONCE // (trials * len(sizes))
+        draws = design.shuffles(codes, task.seed, task.permutations, most=at_once)
+        return np.concatenate([information_of(orders) for orders in draws])
+
+    confusion = _confusions(powers, is_zero, task.exponent, sizes, np.arange(trials)[None])
+    information = _plugin_information(confusion)[0]
+    null = null_of(Design())
+    ends = _without_sampling_bias(information, null, task)
+    if task.design.null is Null.RUNS:
+        null = null_of(task.design)
+        bias = DriftBias.of(information_of, task.labels.codes[task.trials], task.trials)
+        runs = task.design.runs
+        ends = allow_for_drift(ends, bias, stimuli=len(sizes), runs=runs, level=task.level)
+    if task.design.null is Null.NONE:
+        return _Classification(confusion[0] * np.nan, np.nan, ends * np.nan, null)
+    return _Classification(confusion[0], information, ends, null)
+
+
+def _without_sampling_bias(information: float, shuffled: np.ndarray, task: _Task) -> np.ndarray:
+    """Return the information less its mean under shuffles, and the ends of its interval."""
+    value = information - shuffled.mean()
+    spread = Spread(
+        floor=_DEPENDENCE * shuffled.var(),
+        slope=np.array(_DEPENDENCE * WEAK_CODE_SLOPE / len(task.trials)),
+    )
+    low, high = spread.interval(value, normal_quantile(task.level))
+    return np.array([value, low, high])
 
 
 def _confusions(
@@ -264,22 +326,13 @@ def _plugin_information(confusions: np.ndarray) -> np.ndarray:
 
 
 def _summarised(
-    results: list[_Classification],
-    costs: Sequence[float],
-    labels: Labels,
-    trials: int,
-    level: float,
+    results: list[_Classification], costs: Sequence[float], task: _Task
 ) -> MetricInformation:
-    """Subtract each cost's mean under shuffles, and give it an interval and a test."""
+    """Test each cost, and put the results of all in one."""
+    labels = task.labels
     raw = np.array([result.information for result in results])
-    null = np.array([result.null for result in results])
-    value = raw - null.mean(axis=1)
-    test = NullSummary.of(raw, null)
-    spread = Spread(
-        floor=_DEPENDENCE * null.var(axis=1),
-        slope=np.full(len(costs), _DEPENDENCE * WEAK_CODE_SLOPE / trials),
-    )
-    low, high = spread.interval(value, normal_quantile(level))
+    value, low, high = np.transpose([result.ends for result in results])
+    test = NullSummary.of(raw, np.array([result.null for result in results]))
 
     by_cost = {"cost": np.asarray(costs, float)}
     by_entry = by_cost | {"stimulus": labels.names, "assigned": labels.names}
@@ -293,6 +346,6 @@ def _summarised(
         confusion=xr.DataArray(np.array([result.confusion for result in results]), by_entry),
         unit="bits",
         method="Victor-Purpura",
-        notes=(*labels.notes(), _LOWER_BOUND),
-        level=level,
+        notes=(*labels.notes(), *task.design.notes(), _LOWER_BOUND),
+        level=task.level,
     )

@@ -4,8 +4,9 @@ If the animal acts on the stimulus only through a code, then by Jensen's inequal
 cannot score higher than that code on any convex function of the posterior.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ from numpy.typing import ArrayLike
 from ethocode.core import (
     LEAST_DRAWS,
     MOST_DRAWS,
-    Batch,
     Estimate,
     InputError,
     Note,
@@ -30,11 +30,13 @@ from ethocode.information.codes.indices import (
     IndexBootstrap,
     bootstrap_indices,
     checked_alphas,
+    plugin_indices,
 )
+from ethocode.information.samples.drift import DriftCorrection
 from ethocode.information.samples.resampling import is_sparse
 from ethocode.information.samples.responses import Block, Responses
 from ethocode.information.samples.sample import Sample
-from ethocode.stats import Seed, max_statistic_p, seeds
+from ethocode.stats import Seed, max_statistic_p, normal_quantile, seeds
 
 _SPARSE = Note(
     "Too few trials for this many different responses: a violation could be hidden.",
@@ -65,15 +67,17 @@ class CodeTest(Result):
     notes: tuple[Note, ...]
 
     def __repr__(self) -> str:
+        if np.isnan(self.p_value):
+            return with_notes("Behaviour cannot be compared with this code.", self.notes)
         verdict = "rules out" if self.ruled_out else "does not rule out"
         return with_notes(f"Behaviour {verdict} this code (p = {self.p_value:.2g}).", self.notes)
 
 
 class _Trials(NamedTuple):
-    """The trials of the code and of the behaviour, and notes on those that were left out."""
+    """The trials of the code and of the behaviour, each with its design, and notes on both."""
 
-    code: Sample
-    behaviour: Sample
+    code: DriftCorrection
+    behaviour: DriftCorrection
     notes: tuple[Note, ...]
 
 
@@ -86,6 +90,7 @@ def rule_out_code(
     behaviour_stimulus: ArrayLike | None = None,
     alphas: Sequence[float] = ALPHAS,
     resamples: int = 999,
+    interleaved: bool = False,
     rng: Seed = 0,
     level: float = 0.95,
 ) -> CodeTest:
@@ -111,6 +116,8 @@ def rule_out_code(
         Which indices to compare, as for `code_indices`.
     resamples
         How many bootstrap draws give the test and the intervals.
+    interleaved
+        True says that the labels were randomised, and the rows sorted afterwards.
     rng
         The seed of those draws.
     level
@@ -134,24 +141,33 @@ def rule_out_code(
     require_whole("resamples", resamples, LEAST_DRAWS, MOST_DRAWS)
     alpha = checked_alphas(alphas)
     is_paired = behaviour_stimulus is None
-    if behaviour_stimulus is None:
-        behaviour_stimulus = stimulus
     neural = Responses.of(stimulus, response, word)
-    choices = Responses.of(behaviour_stimulus, _as_categories(behaviour), None)
-    trials = _matched_trials(neural, choices, is_paired, rng)
+    if behaviour_stimulus is None:
+        choices = Responses.of(stimulus, _as_categories(behaviour), None).sorted_by(neural.rows)
+    else:
+        choices = Responses.of(behaviour_stimulus, _as_categories(behaviour), None)
+    trials = _matched_trials(neural, choices, rng, is_paired=is_paired, interleaved=interleaved)
 
-    prior = trials.code.weights  # indices compare only under the same prior
-    of_code = bootstrap_indices(trials.code, prior, alpha, resamples)
-    of_behaviour = bootstrap_indices(trials.behaviour, prior, alpha, resamples)
-    p_value = _violation_p(of_code, of_behaviour, trials.behaviour.trials)
+    prior = trials.code.sample.weights  # indices compare only under the same prior
+    plugin = partial(plugin_indices, prior, alpha)
+    of_code = bootstrap_indices(trials.code.sample, prior, alpha, resamples)
+    of_behaviour = bootstrap_indices(trials.behaviour.sample, prior, alpha, resamples)
+    # Drift in the code only hides a violation, but drift in the choices could invent one.
+    tested = _without_drift(of_behaviour, trials.behaviour, plugin, level)
+    p_value = _violation_p(of_code, tested, trials.behaviour.sample.trials)
+
+    def labelled(indices: IndexBootstrap, drift: DriftCorrection) -> Estimate:
+        ends = drift.apply(indices.corrected(level), plugin, level)
+        return neural.batch.estimate(ends[None], {"alpha": alpha}, method="bootstrap", level=level)
+
     notes = trials.notes
-    if is_sparse(trials.code):
+    if is_sparse(trials.code.sample):
         notes += (_SPARSE,)
     return CodeTest(
-        ruled_out=p_value <= 1 - level,
+        ruled_out=p_value <= round(1 - level, 12),  # 1 - 0.9 is just below 0.1
         p_value=p_value,
-        code=_labelled_indices(of_code, neural.batch, alpha, level),
-        behaviour=_labelled_indices(of_behaviour, neural.batch, alpha, level),
+        code=labelled(of_code, trials.code),
+        behaviour=labelled(of_behaviour, trials.behaviour),
         notes=notes,
     )
 
@@ -164,7 +180,9 @@ def _as_categories(behaviour: ArrayLike) -> xr.DataArray:
     return choices
 
 
-def _matched_trials(neural: Responses, choices: Responses, is_paired: bool, rng: Seed) -> _Trials:
+def _matched_trials(
+    neural: Responses, choices: Responses, rng: Seed, *, is_paired: bool, interleaved: bool
+) -> _Trials:
     """Return the usable trials of both sides, if both saw the same stimuli."""
     code, code_notes = _only_cell(neural)
     behaviour, behaviour_notes = _only_cell(choices)
@@ -179,8 +197,31 @@ def _matched_trials(neural: Responses, choices: Responses, is_paired: bool, rng:
     tested = _stimuli_shown(choices, behaviour)
     if recorded != tested or len(recorded) < 2:
         raise InputError(f"Code and behaviour need the same stimuli; got {recorded} and {tested}.")
-    notes = distinct_notes(code_notes + behaviour_notes)
-    return _Trials(code.sample(code_seed), behaviour.sample(behaviour_seed), notes)
+    code_design = neural.design(interleaved=interleaved)
+    behaviour_design = choices.design(interleaved=interleaved)
+    design_notes = code_design.notes(tested=False) + behaviour_design.notes(tested=False)
+    return _Trials(
+        DriftCorrection(code_design, code.sample(code_seed), code.times),
+        DriftCorrection(behaviour_design, behaviour.sample(behaviour_seed), behaviour.times),
+        distinct_notes(code_notes + behaviour_notes + design_notes),
+    )
+
+
+def _without_drift(
+    indices: IndexBootstrap,
+    drift: DriftCorrection,
+    plugin: Callable[[Sample], np.ndarray],
+    level: float,
+) -> IndexBootstrap:
+    """Move the indices as the drift moves their value, and spread the draws as their interval."""
+    independent = indices.corrected(level)
+    allowed = drift.apply(independent, plugin, level)
+    shift = allowed[0] - independent[0]
+    added_variance = (allowed[0] - allowed[1]) ** 2 - (independent[0] - independent[1]) ** 2
+    added_deviation = np.sqrt(np.maximum(added_variance, 0)) / normal_quantile(level)
+    noise = np.random.default_rng(drift.sample.seed.spawn(1)[0]).normal(size=indices.draws.shape[1])
+    draws = indices.draws + shift[:, None] + added_deviation[:, None] * noise
+    return IndexBootstrap(indices.plugin + shift, draws)
 
 
 def _only_cell(responses: Responses) -> tuple[Block, tuple[Note, ...]]:
@@ -209,11 +250,3 @@ def _violation_p(code: IndexBootstrap, behaviour: IndexBootstrap, trials: int) -
     scores = (behaviour.plugin - code.plugin) / spread
     null_maxima = (null / spread[:, None]).max(axis=0)
     return float(max_statistic_p(scores, null_maxima).min())
-
-
-def _labelled_indices(
-    indices: IndexBootstrap, batch: Batch, alpha: np.ndarray, level: float
-) -> Estimate:
-    """Return one side's indices, without their bias and with intervals."""
-    ends = indices.corrected(level)
-    return batch.estimate(ends[None], {"alpha": alpha}, method="bootstrap", level=level)

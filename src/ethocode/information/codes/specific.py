@@ -1,6 +1,7 @@
 """How much of the information belongs to each stimulus."""
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import entr, rel_entr
 
 from ethocode.core import Estimate, choose
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
+from ethocode.information.samples.drift import DriftCorrection
 from ethocode.information.samples.resampling import SPARSE, is_sparse, jackknife_over_trials
 from ethocode.information.samples.responses import Responses
 from ethocode.information.samples.sample import Sample
@@ -24,6 +26,7 @@ def specific_information(
     word: int | Hashable | None = None,
     *,
     kind: Literal["ssi", "surprise"] = "ssi",
+    interleaved: bool = False,
     rng: Seed = 0,
     level: float = 0.95,
 ) -> Estimate:
@@ -41,6 +44,8 @@ def specific_information(
         "ssi", the stimulus-specific information, is how much that stimulus's responses reduce the
         uncertainty about all stimuli. "surprise" is how far its responses are from the usual
         ones, as a Kullback-Leibler divergence.
+    interleaved
+        True says that the labels were randomised, and the rows sorted afterwards.
     rng
         The seed of the jackknife's folds.
     level
@@ -65,15 +70,17 @@ def specific_information(
     formula = choose("kind", kind, {"ssi": _stimulus_specific, "surprise": _specific_surprise})
     responses = Responses.of(stimulus, response, word)
 
-    def estimate(sample: Sample) -> np.ndarray:
-        def bits(kept: np.ndarray) -> np.ndarray:
-            counts = sample.table(kept)
-            likelihood = counts / counts.sum(axis=1, keepdims=True)
-            return formula(likelihood, sample.weights) * BITS_PER_NAT
+    def bits(sample: Sample, kept: np.ndarray | slice = slice(None)) -> np.ndarray:
+        counts = sample.table(kept)
+        likelihood = counts / counts.sum(axis=1, keepdims=True)
+        return formula(likelihood, sample.weights) * BITS_PER_NAT
 
-        return jackknife_over_trials(bits, sample, level)
+    def estimate(sample: Sample, drift: DriftCorrection) -> np.ndarray:
+        ends = jackknife_over_trials(partial(bits, sample), sample, level)
+        return drift.apply(ends, bits, level)
 
-    ends, notes = responses.map_cells(estimate, seeds(rng, 1)[0], {SPARSE: is_sparse})
+    design = responses.design(interleaved=interleaved)
+    ends, notes = responses.map_cells(estimate, seeds(rng, 1)[0], {SPARSE: is_sparse}, design)
     return responses.batch.estimate(
         ends,
         {"stimulus": responses.labels.names},

@@ -6,6 +6,7 @@ weighted by their trials. Without one there is a single stratum.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,10 +15,11 @@ from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
 from ethocode.information.estimators.methods import METHODS, Method, Statistic
 from ethocode.information.estimators.options import RESAMPLES, IntervalKind
 from ethocode.information.estimators.spread import Spread, delta_spread
+from ethocode.information.samples.drift import DriftBias, allow_for_drift
 from ethocode.information.samples.histograms import LARGEST_ALPHABET_BITS
 from ethocode.information.samples.responses import Block
 from ethocode.information.samples.sample import Sample
-from ethocode.stats import Labels, NullSummary, bootstrap_interval, normal_quantile, trial_orders
+from ethocode.stats import Design, Labels, Null, NullSummary, bootstrap_interval, normal_quantile
 
 _INDICES_AT_ONCE = 2**21
 # A difference of entropies below this many nats is rounding error.
@@ -29,6 +31,7 @@ class Job:
     """The settings that all blocks share; `mutual_information` describes them."""
 
     method: Method
+    design: Design
     condition: Labels | None
     alphabet: float | None
     pseudocount: float
@@ -101,7 +104,16 @@ class _Stratum:
     def evaluate(self, statistic: Statistic, orders: np.ndarray | None = None) -> np.ndarray:
         """Return (cell, order) for orders of all the block's trials; by default, as recorded."""
         own_orders = self.sample.as_recorded if orders is None else self.block.restrict(orders)
-        nats = statistic(self.sample, own_orders)
+        return self._evaluate_own(statistic, own_orders)
+
+    def drift_bias(self, statistic: Statistic) -> DriftBias:
+        """Measure what drift adds to a statistic of each cell."""
+        of_orders = partial(self._evaluate_own, statistic)
+        return DriftBias.of(of_orders, self.sample.stimulus, self.block.times)
+
+    def _evaluate_own(self, statistic: Statistic, orders: np.ndarray) -> np.ndarray:
+        """Return (cell, order) for orders of the stratum's own trials."""
+        nats = statistic(self.sample, orders)
         # A response that never varies tells nothing, whatever a prior makes of it.
         nats[self.constant] = 0
         nats[np.abs(nats) < _ROUNDING] = 0
@@ -113,7 +125,13 @@ def estimate_block(job: Job, block: Block) -> BlockResult | None:
     strata = [_stratum(job, part, block) for part in block.strata(job.condition)]
     if not strata:
         return None
-    value, low, high = _estimate(job, strata)
+    if job.design.null is Null.NONE:
+        return _withheld(job, block.cells)
+    ends = _estimate(job, strata)
+    observed = ends[0]
+    if job.design.null is Null.RUNS:
+        ends = _without_drift(job, strata, ends)
+    value, low, high = _within_range(strata, ends)
     ratios = [stratum.sample.sizes.min() / stratum.sample.alphabet for stratum in strata]
     found = CellEstimates(
         value=value * BITS_PER_NAT,
@@ -127,15 +145,17 @@ def estimate_block(job: Job, block: Block) -> BlockResult | None:
         if job.method.bias == "none":
             found.first_order = found.value
         else:
-            found.first_order = _observed(strata, METHODS["pt"].information) * BITS_PER_NAT
+            first_order = _observed(strata, METHODS["pt"].information)
+            from_drift = observed - value
+            found.first_order = (first_order - from_drift) * BITS_PER_NAT
     if not job.permutations:
         return BlockResult(block.cells, found, null_maxima=np.empty(0))
 
-    test = _permutation_test(job, strata, value, len(block.trials))
+    test = _permutation_test(job, strata, observed, block.recorded_codes)
     found.p_value = test.p_value
     found.score = test.score
     if job.method.statistic is None:
-        found.null_high = test.high * BITS_PER_NAT
+        found.null_high = (test.high - (observed - value)) * BITS_PER_NAT
     return BlockResult(block.cells, found, test.maxima)
 
 
@@ -150,6 +170,27 @@ def gather(results: Sequence[BlockResult], cells: int) -> CellEstimates:
             values[result.cells] = getattr(result.estimates, field.name)
         gathered[field.name] = values
     return CellEstimates(**gathered)
+
+
+def _withheld(job: Job, cells: np.ndarray) -> BlockResult:
+    """Return NaN for every number that the job would otherwise give."""
+    missing = np.full(len(cells), np.nan)
+    found = CellEstimates(
+        value=missing,
+        low=missing,
+        high=missing,
+        trials_per_response=missing,
+        unrepeated_strata=missing,
+    )
+    if not job.method.continuous:
+        found.raw = missing
+        found.first_order = missing
+    if job.permutations:
+        found.p_value = missing
+        found.score = missing
+        if job.method.statistic is None:
+            found.null_high = missing
+    return BlockResult(cells, found, null_maxima=np.full(job.permutations, -np.inf))
 
 
 def _stratum(job: Job, part: Block, block: Block) -> _Stratum:
@@ -180,18 +221,35 @@ def _observed(strata: list[_Stratum], statistic: Statistic) -> np.ndarray:
     return _pooled(strata, [stratum.evaluate(statistic) for stratum in strata])[:, 0]
 
 
-def _estimate(job: Job, strata: list[_Stratum]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each cell's value, low and high, in nats."""
+def _estimate(job: Job, strata: list[_Stratum]) -> np.ndarray:
+    """Return each cell's value, low and high in nats, (3, cell), if trials are independent."""
     own_interval = job.method.own_interval
     if own_interval is not None and job.interval == "auto":
         # The strata's margins add, because their errors may go together.
         z = normal_quantile(job.level)
-        value, low, high = _pooled(strata, [own_interval(stratum.sample, z) for stratum in strata])
-    else:
-        value = _observed(strata, job.method.information)
-        low, high = _interval(job, strata, value)
+        return _pooled(strata, [own_interval(stratum.sample, z) for stratum in strata])
+    value = _observed(strata, job.method.information)
+    low, high = _interval(job, strata, value)
+    return np.stack([value, low, high])
 
-    # The interval holds the value, and otherwise ends at the entropy of the stimulus.
+
+def _without_drift(job: Job, strata: list[_Stratum], ends: np.ndarray) -> np.ndarray:
+    """Take the drift's bias out of the value, and add its variance to the interval."""
+    biases = [stratum.drift_bias(job.method.information) for stratum in strata]
+    pairs = zip(strata, biases, strict=True)
+    bias = DriftBias(
+        mean=_pooled(strata, [bias.mean for bias in biases]),
+        variance=_pooled(strata, [stratum.share * bias.variance for stratum, bias in pairs]),
+    )
+    stimuli = max(len(stratum.sample.sizes) for stratum in strata)
+    return allow_for_drift(ends, bias, stimuli=stimuli, runs=job.design.runs, level=job.level)
+
+
+def _within_range(
+    strata: list[_Stratum], ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Make the interval hold the value, and otherwise end at the entropy of the stimulus."""
+    value, low, high = ends
     ceiling = _pooled(strata, [stratum.sample.stimulus_entropy for stratum in strata])
     high = np.maximum(np.minimum(high, ceiling), value)
     constant = np.all([stratum.constant for stratum in strata], axis=0)
@@ -227,7 +285,7 @@ def _pooled_spread(strata: list[_Stratum], spreads: list[Spread]) -> Spread:
     for stratum, spread in zip(strata, spreads, strict=True):
         floors.append(stratum.share**2 * spread.floor)
         slopes.append(stratum.share**2 * spread.slope)
-    return Spread(np.sum(floors, axis=0), np.sum(slopes, axis=0))
+    return replace(spreads[0], floor=np.sum(floors, axis=0), slope=np.sum(slopes, axis=0))
 
 
 def _bootstrap_draws(method: Method, sample: Sample, generator: np.random.Generator) -> np.ndarray:
@@ -240,7 +298,7 @@ def _bootstrap_draws(method: Method, sample: Sample, generator: np.random.Genera
 
 
 def _permutation_test(
-    job: Job, strata: list[_Stratum], value: np.ndarray, trials: int
+    job: Job, strata: list[_Stratum], value: np.ndarray, codes: np.ndarray
 ) -> NullSummary:
     """Test each cell against relabellings within the strata, the same ones for every block."""
     if job.method.statistic is None:
@@ -249,9 +307,9 @@ def _permutation_test(
     else:
         statistic = job.method.statistic
         observed = _observed(strata, statistic)
-    at_once = _INDICES_AT_ONCE // trials
+    at_once = _INDICES_AT_ONCE // len(codes)
     null = []
-    for orders in trial_orders(job.permutation_seed, trials, job.permutations, most=at_once):
+    for orders in job.design.shuffles(codes, job.permutation_seed, job.permutations, most=at_once):
         null.append(_pooled(strata, (stratum.evaluate(statistic, orders) for stratum in strata)))
     return NullSummary.of(observed, np.hstack(null))
 

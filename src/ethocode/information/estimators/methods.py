@@ -11,6 +11,7 @@ from ethocode.core import Note
 from ethocode.information.estimators import copula, joint_dirichlet, ksg, neighbours, shrinkage
 from ethocode.information.estimators.amortised import posterior as amortised
 from ethocode.information.estimators.amortised.word_test import word_statistic
+from ethocode.information.estimators.categories import category_information
 from ethocode.information.estimators.classical import delta_variance
 from ethocode.information.estimators.entropy_methods import ESTIMATORS, EntropyEstimator
 from ethocode.information.estimators.shuffled_letters import shuffle_information
@@ -46,6 +47,8 @@ class Method:
         Letters -> the trials that each stimulus needs.
     counts_only
         Whether it needs a single count, whose values have an order.
+    needs_numbers
+        Whether it uses the sizes of the responses, which text does not have.
     bias
         What it does with the plug-in's bias: leaves "none" at any size, has it "corrected" given
         enough trials, or has it "kept", in whole or in part.
@@ -63,6 +66,7 @@ class Method:
     prepare: Callable[[np.ndarray, np.random.SeedSequence], np.ndarray] | None = None
     least_trials: Callable[[int], int] = lambda letters: 1
     counts_only: bool = False
+    needs_numbers: bool = False
     bias: Bias = "corrected"
     centred: bool = False
     note: Note | None = None
@@ -117,6 +121,20 @@ def _variance_beyond_sampling(estimator: EntropyEstimator, histograms: Histogram
     return np.maximum(estimator.moments(histograms).variance - delta_variance(histograms), 0)
 
 
+def _category_interval(sample: Sample, z: float) -> np.ndarray:
+    """Return the estimate for categories with the ends of its interval, (3, cell).
+
+    With few trials of each category, this estimate is unbiased for a weak code and NSB's for a
+    strong one. So the interval spans both of theirs.
+    """
+    value = category_information(sample, sample.as_recorded)[:, 0]
+    low, high = neighbours.neighbour_spread(sample).interval(value, z)
+    nsb = METHODS["nsb"]
+    nsb_value = nsb.information(sample, sample.as_recorded)[:, 0]
+    nsb_low, nsb_high = nsb.spread(sample).interval(nsb_value, z)
+    return np.stack([value, np.minimum(low, nsb_low), np.maximum(high, nsb_high)])
+
+
 METHODS = {
     "neighbour": Method(
         neighbours.neighbour_information,
@@ -129,7 +147,11 @@ METHODS = {
         amortised.amortised_information,
         own_interval=amortised.amortised_posterior,
         statistic=word_statistic,
+        needs_numbers=True,
         bias="none",
+    ),
+    "categorical": Method(
+        category_information, own_interval=_category_interval, bias="none", centred=True
     ),
     "plugin": _from_entropy("plugin", bias="kept"),
     "miller-madow": _from_entropy("miller-madow"),

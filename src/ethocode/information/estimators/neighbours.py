@@ -32,9 +32,13 @@ _PEAK_COUNT = 1.47
 def neighbour_information(sample: Sample, orders: np.ndarray) -> np.ndarray:
     """Return the information in nats, (cell, order), with the trials taken in `orders`."""
     psi = digamma(np.maximum(np.arange(sample.trials + 2), 1))  # psi[0] is a placeholder
-    sums = _rank_term_sums(sample, orders, psi)
+    return from_rank_terms(_rank_term_sums(sample, orders, psi), sample)
+
+
+def from_rank_terms(sums: np.ndarray, sample: Sample) -> np.ndarray:
+    """Turn sums over trials of psi(1) - psi(m) into nats."""
     # A perfect code would score `ceiling`; scaling makes that the stimulus entropy.
-    ceiling = psi[sample.trials] - sample.weights @ psi[sample.sizes]
+    ceiling = digamma(sample.trials) - sample.weights @ digamma(sample.sizes)
     return (1 + sums / (sample.trials * ceiling)) * sample.stimulus_entropy
 
 

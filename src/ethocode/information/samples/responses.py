@@ -12,15 +12,26 @@ from numpy.typing import ArrayLike
 from ethocode.compute import blocks, parallel_map
 from ethocode.core import Batch, InputError, Note, NoteKind, counted
 from ethocode.information.samples.counts import as_counts
+from ethocode.information.samples.drift import DriftCorrection
 from ethocode.information.samples.histograms import checked_alphabet
 from ethocode.information.samples.sample import Sample, default_alphabet
-from ethocode.stats import Labels, trials_first
+from ethocode.stats import (
+    Design,
+    Labels,
+    design_of,
+    marked_interleaved,
+    recorded_order,
+    trials_first,
+)
 
 # A block should fit in the cache. But each block draws its permutations anew, which a few cells
 # would not repay, so it may grow to hold `_WORTHWHILE_CELLS`.
 _VALUES_AT_ONCE = 2**18
 _WORTHWHILE_CELLS = 250
 _MOST_VALUES_AT_ONCE = 2**22
+
+# Rarer categories show little of any drift, and leaving them out bounds the memory.
+_COMMON_SHARE = 1 / 100
 
 _TEXT_DTYPES = ("string", "bytes", "mixed", "mixed-integer")
 _NO_ESTIMATE = Note(
@@ -55,6 +66,16 @@ class Block:
         """The number of trials of each stimulus that has any."""
         sizes = np.bincount(self.stimulus[self.present])
         return sizes[sizes > 0]
+
+    @property
+    def times(self) -> np.ndarray:
+        """When each trial that is present was recorded, counted in trials."""
+        return self.trials[self.present]
+
+    @property
+    def recorded_codes(self) -> np.ndarray:
+        """The stimulus of every labelled trial, in recorded order."""
+        return self.stimulus[np.argsort(self.trials)]
 
     @property
     def letters(self) -> np.ndarray:
@@ -106,12 +127,18 @@ class Responses:
         The axes that were flattened into cells.
     categorical
         Whether the values were text, so that their order means nothing.
+    interleaved
+        Whether they came marked as sorted after a randomised experiment.
+    rows
+        If the responses came with onsets, the user's row of each trial, in recorded order.
     """
 
     labels: Labels
     values: np.ndarray
     batch: Batch
     categorical: bool
+    interleaved: bool = False
+    rows: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -125,20 +152,40 @@ class Responses:
             raise InputError(problem)
 
         word_dims = _word_dims(array, response, word)
-        batch = Batch.of(array, [array.dims[0], *word_dims])
+        batch = Batch.of(
+            array.drop_vars("interleaved", errors="ignore"), [array.dims[0], *word_dims]
+        )
         values = array.transpose(..., *word_dims).values.reshape(len(array), batch.size, -1)
-        if values.dtype.kind in "biuf":
-            return cls(labels, values, batch, categorical=False)
-        flat = pd.Series(values.ravel())
-        if pd.api.types.infer_dtype(flat) in _TEXT_DTYPES:
-            return cls(labels, _category_codes(values), batch, categorical=True)
-        numbers = pd.to_numeric(flat).to_numpy(float, na_value=np.nan)
-        return cls(labels, numbers.reshape(values.shape), batch, categorical=False)
+        categorical = _are_categories(response, values)
+        numbers = _category_codes(values) if categorical else _as_numbers(values)
+        responses = cls(labels, numbers, batch, categorical, marked_interleaved(array))
+        return responses.sorted_by(recorded_order(array))
 
     @property
     def word_length(self) -> int:
         """The number of letters in a response."""
         return self.values.shape[2]
+
+    def sorted_by(self, rows: np.ndarray | None) -> "Responses":
+        """Put the trials in the order of their onsets; None says that there are no onsets."""
+        if rows is None:
+            return self
+        labels = replace(self.labels, codes=self.labels.codes[rows])
+        return replace(self, labels=labels, values=self.values[rows], rows=rows)
+
+    def in_same_order(self, labels: Labels) -> Labels:
+        """Put further labels, given for the user's rows, in the order of these trials."""
+        if self.rows is None:
+            return labels
+        return replace(labels, codes=labels.codes[self.rows])
+
+    def design(self, condition: Labels | None = None, *, interleaved: bool = False) -> Design:
+        """Find out what the order of the trials allows."""
+        evidence = _indicators(self.values) if self.categorical else self.values
+        strata = None if condition is None else condition.codes
+        has_onsets = self.rows is not None  # they overrule the user's word
+        interleaved = (interleaved or self.interleaved) and not has_onsets
+        return design_of(self.labels.codes, evidence, strata=strata, interleaved=interleaved)
 
     def split(self, most_cells: int) -> tuple[list[Block], tuple[Note, ...]]:
         """Return the blocks that can be estimated, and notes on whatever was left out."""
@@ -164,9 +211,10 @@ class Responses:
 
     def map_cells(
         self,
-        function: Callable[[Sample], np.ndarray],
+        function: Callable[[Sample, DriftCorrection], np.ndarray],
         seed: np.random.SeedSequence,
         note_conditions: Mapping[Note, Callable[[Sample], bool]],
+        design: Design,
     ) -> tuple[np.ndarray, tuple[Note, ...]]:
         """Apply a function to every cell on its own; return (cell, ...) and the notes.
 
@@ -178,7 +226,7 @@ class Responses:
             if len(block.sizes) < len(self.labels.names):
                 raise InputError("A stimulus has no recorded trial for some unit; leave one out.")
             sample = block.sample(seed)
-            result = function(sample)
+            result = function(sample, DriftCorrection(design, sample, block.times))
             cell_notes = [note for note, applies in note_conditions.items() if applies(sample)]
             return result, cell_notes
 
@@ -191,7 +239,7 @@ class Responses:
             values[block.cells] = result
             for note in cell_notes:
                 flags[note][block.cells] = True
-        return values, notes + self.batch.notes(flags)
+        return values, notes + design.notes(tested=False) + self.batch.notes(flags)
 
     def _group_by_recorded_trials(self, trials: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return each pattern of recorded trials, as a mask, with the cells that have it."""
@@ -259,6 +307,24 @@ def _word_dims(
     return [name]
 
 
+def _are_categories(response: ArrayLike, values: np.ndarray) -> bool:
+    """Tell whether the responses are text, or pandas' categories without an order."""
+    dtype = getattr(response, "dtype", None)
+    if isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered:
+        return True
+    if values.dtype.kind in "biuf":
+        return False
+    return pd.api.types.infer_dtype(pd.Series(values.ravel())) in _TEXT_DTYPES
+
+
+def _as_numbers(values: np.ndarray) -> np.ndarray:
+    """Return an array of numbers as it is, and one of Python objects as floats."""
+    if values.dtype.kind in "biuf":
+        return values
+    numbers = pd.to_numeric(pd.Series(values.ravel())).to_numpy(float, na_value=np.nan)
+    return numbers.reshape(values.shape)
+
+
 def _category_codes(values: np.ndarray) -> np.ndarray:
     """Code each cell's categories from 0, so that a cell's alphabet is its own; NaN if missing."""
     codes = np.empty(values.shape)
@@ -266,6 +332,16 @@ def _category_codes(values: np.ndarray) -> np.ndarray:
         cell_codes, _ = pd.factorize(values[:, cell].ravel())
         codes[:, cell] = cell_codes.reshape(len(values), -1)
     return np.where(codes < 0, np.nan, codes)
+
+
+def _indicators(codes: np.ndarray) -> np.ndarray:
+    """Return (trial, column): 1 where a cell gave one of its common categories, for each."""
+    columns = [np.zeros(len(codes))]  # in case no category is common
+    for responses in codes.reshape(len(codes), -1).T:
+        categories, counts = np.unique(responses, return_counts=True)
+        for category in categories[counts >= _COMMON_SHARE * len(codes)]:
+            columns.append(np.where(np.isnan(responses), np.nan, responses == category))
+    return np.column_stack(columns)
 
 
 def _as_slice(cells: np.ndarray) -> slice | np.ndarray:

@@ -14,7 +14,7 @@ from ethocode.io.neurons.joining import recorded_together, with_distinct_units
 from ethocode.io.neurons.memory import Memory
 from ethocode.io.neurons.one_file import read_recordings
 from ethocode.io.neurons.requests import FileRecordings, Request
-from ethocode.io.neurons.trials import open_trials
+from ethocode.io.neurons.trials import open_trials, session_times
 from ethocode.io.neurons.unit_tables import open_units, with_unit_table
 from ethocode.io.options import Columns
 from ethocode.io.readers import recording_files
@@ -132,5 +132,8 @@ def _merged_if_on_one_clock(recordings: list[Recording]) -> list[Recording]:
 
 def _in_recorded_order(recording: Recording) -> Recording:
     """Sort the trials by their onsets, since a table may list them by stimulus, and number them."""
-    ordered = recording.with_trials(np.argsort(recording.onsets, kind="stable"))
+    times = session_times(recording)
+    if times is None:
+        times = recording.onsets
+    ordered = recording.with_trials(np.argsort(times, kind="stable"))
     return replace(ordered, trials=ordered.trials.reset_index(drop=True))

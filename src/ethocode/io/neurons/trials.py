@@ -8,8 +8,8 @@ import pandas as pd
 from ethocode.core import InputError
 from ethocode.io.options import Columns
 from ethocode.io.readers import open_table
-from ethocode.io.tables.frames import whole_table
-from ethocode.io.tables.names import ONSET, TRIAL
+from ethocode.io.tables.frames import as_numbers, whole_table
+from ethocode.io.tables.names import ONSET, TRIAL, matching_columns
 from ethocode.io.tables.table import MOST_OFFERED, Table
 from ethocode.io.tables.times import column_units_per_second
 from ethocode.io.tables.variables import Variables
@@ -87,6 +87,22 @@ def _number_column(table: Table, columns: Columns) -> str | None:
     if columns.trial_column:
         return table.find(columns.trial_column)
     return table.find(TRIAL)
+
+
+def session_times(recording: Recording) -> np.ndarray | None:
+    """Return when in the session each trial was, or None if only the order of the rows tells.
+
+    Data that came cut into trials have made-up onsets, but their table may have real ones. A column
+    of times within each trial is not taken for those: real trials do not overlap.
+    """
+    if recording.extent is None:
+        return recording.onsets
+    start, end = recording.extent
+    for name in matching_columns([str(name) for name in recording.trials], ONSET):
+        times = as_numbers(recording.trials[name]).to_numpy()
+        if (np.diff(np.sort(times)) >= (end - start) / 2).all():  # half allows for margins
+            return times
+    return None
 
 
 def _unlabelled_without_onset(trials: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import xarray as xr
 
 from ethocode.core import Note, Severity, notes_to_attrs
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # What each command's methods used when version 1 was written. These never change.
 _CONSTANTS_OF_VERSION_1: dict[str, dict[str, object]] = {
@@ -66,4 +66,11 @@ def _notes_of_version_1(node: xr.DataTree) -> list[Note]:
     return warnings + [Note(text) for text in json.loads(node.attrs["notes"])]
 
 
-_TO_NEXT_VERSION: dict[int, Callable[[xr.DataTree], None]] = {1: _from_version_1}
+def _from_version_2(tree: xr.DataTree) -> None:
+    """Change nothing: pages know a result of version 2 by the nodes and settings that it lacks."""
+
+
+_TO_NEXT_VERSION: dict[int, Callable[[xr.DataTree], None]] = {
+    1: _from_version_1,
+    2: _from_version_2,
+}

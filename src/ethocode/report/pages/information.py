@@ -15,6 +15,7 @@ from ethocode.report.layout import Page, Section
 from ethocode.report.parts.estimators import information_methods, information_references
 from ethocode.report.parts.groups import group_sections
 from ethocode.report.parts.rasters import NULL_LABEL, draw_examples
+from ethocode.report.parts.trial_order import order_sections
 from ethocode.report.style import MAIN, NULL, RAW, SHADE, band, name_ranks, zero_line
 from ethocode.report.summary import readable, split_heading, summary_table
 
@@ -37,16 +38,10 @@ def page(tree: xr.DataTree) -> Page:
     """Lay out the report."""
     settings = described(tree, "settings")
     units = node_at(tree, "mutual_information")
-    sections = [
-        *group_sections(tree, "information", _BITS, window=settings["window"]),
-        *_example_sections(tree, settings),
-        _units_section(units),
-    ]
-    if "mean_over_time" in tree:
-        sections.append(_time_section(tree, settings["window"]))
-    if "sweeps" in tree:
-        sections.append(_sweeps_section(tree.children["sweeps"], units.level))
-    sections.append(_table_section(tree))
+    if units.value.isnull().all():  # drift cannot be told from the stimulus
+        sections = order_sections(tree, settings)
+    else:
+        sections = _sections(tree, settings)
     responses = "traces" if settings.get("traces") else _RESPONSES[settings["word"]]
     return Page(
         f"What the {responses} tell about {settings['stimulus']}",
@@ -55,6 +50,23 @@ def page(tree: xr.DataTree) -> Page:
         [information_methods(settings, units.level)],
         information_references(settings),
     )
+
+
+def _sections(tree: xr.DataTree, settings: dict[str, Any]) -> list[Section]:
+    """Return the figures and tables of a result that has estimates."""
+    units = node_at(tree, "mutual_information")
+    sections = [
+        *group_sections(tree, "information", _BITS, window=settings["window"]),
+        *_example_sections(tree, settings),
+        *order_sections(tree, settings),
+        _units_section(units.dropna("source", subset=["value"])),
+    ]
+    if "mean_over_time" in tree:
+        sections.append(_time_section(tree, settings["window"]))
+    if "sweeps" in tree:
+        sections.append(_sweeps_section(tree.children["sweeps"], units.level))
+    sections.append(_table_section(tree))
+    return sections
 
 
 def _subtitle(tree: xr.DataTree, settings: dict[str, Any]) -> str:
@@ -112,12 +124,13 @@ def _units_section(units: xr.Dataset) -> Section:
 def _time_section(tree: xr.DataTree, window: list[float]) -> Section:
     """Return all units' time courses."""
     mean = node_at(tree, "mean_over_time")
+    course = node_at(tree, "over_time").dropna("source", how="all", subset=["value"])
     return Section(
         "All units over time",
         "Left: corrected information, with units in the order of their information in the window. "
         f"Middle: the mean, with its {mean.level:.0%} interval. Right: the share of "
         f"units with an uncorrected p ≤ {SIGNIFICANT:g}; chance gives {SIGNIFICANT:.0%} (dashed).",
-        partial(_draw_over_time, node_at(tree, "over_time"), mean, window),
+        partial(_draw_over_time, course, mean, window),
     )
 
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from ethocode.report.parts.groups import group_methods
+from ethocode.report.parts.trial_order import nulls_used, order_methods, was_interleaved
 
 
 class Description(NamedTuple):
@@ -23,6 +24,11 @@ DESCRIPTIONS = {
         "simulated experiments (its test uses the strongest evidence from letters, their sum or "
         "words)",
         [],
+    ),
+    "categorical": Description(
+        "a nearest-neighbour estimator (Ross 2014; k = 1) with all distinct responses equally far "
+        "apart, whose mean over relabellings of the trials is zero",
+        ["ross"],
     ),
     "plugin": Description("the observed frequencies, without correction for bias", []),
     "miller-madow": Description("the Miller-Madow correction (Miller 1955)", ["miller"]),
@@ -71,6 +77,8 @@ def information_methods(settings: dict[str, Any], level: float) -> str:
         f"{measured} from {start:g} to {end:g} s relative to onset and, for the time "
         f"course, in {settings['bin_width'] * 1000:g} ms bins every {settings['step'] * 1000:g} ms."
     ]
+    if _is_withheld(settings):
+        return f"{sentences[0]} {order_methods(settings)}"
     if settings["levels"]:
         sentences.append(
             f"Responses were sorted into {settings['levels']} equally frequent levels."
@@ -88,11 +96,9 @@ def information_methods(settings: dict[str, Any], level: float) -> str:
         sentences.append(f"The time course used {DESCRIPTIONS[settings['count_method']].text}.")
     sentences.append(
         f"Negative estimates were kept. Each {level:.0%} interval comes from the estimator's "
-        "variance. Significance was tested with "
-        f"{settings['permutations']:,} permutations of the stimulus labels, which assumes that "
-        "trials are exchangeable, and was corrected for all units (and bins) by the maximum "
-        "standardised statistic (Nichols & Holmes 2002)."
+        "variance."
     )
+    sentences += _test_sentences(settings)
     if "animals" in settings:  # which results from before false-discovery control lack
         sentences.append("False discoveries were controlled as by Benjamini & Hochberg (1995).")
     sentences.append(group_methods(settings))
@@ -101,12 +107,46 @@ def information_methods(settings: dict[str, Any], level: float) -> str:
 
 def information_references(settings: dict[str, Any]) -> list[str]:
     """Return the keys of the references that the paragraph cites."""
+    if _is_withheld(settings):
+        return ["harris"]
     in_window = DESCRIPTIONS[settings["method"]]
     over_time = DESCRIPTIONS[settings["count_method"]]
     references = [*in_window.references, *over_time.references, "nichols"]
+    if "designs" in settings and not was_interleaved(settings):
+        references.append("harris")
     if "animals" in settings:
         references.append("benjamini")
     return references
+
+
+def _test_sentences(settings: dict[str, Any]) -> list[str]:
+    """Say which null was used, and why."""
+    draws = f"{settings['permutations']:,}"
+    shuffled = f"Significance was tested with {draws} permutations of the stimulus labels"
+    corrected = (
+        "Tests were corrected for all units (and bins) by the maximum standardised statistic "
+        "(Nichols & Holmes 2002)."
+    )
+    if "designs" not in settings:  # before format 3, the order was not examined
+        return [f"{shuffled}, which assumes that trials are exchangeable.", corrected]
+    nulls = nulls_used(settings)
+    sentences = [order_methods(settings)]
+    if "runs" in nulls:
+        sentences.append(
+            f"For labels in runs with drift, significance was tested with {draws} relabellings "
+            "that exchanged neighbouring runs and then rotated the sequence (within parts of the "
+            "session, if the labels had a trend). The information that drift adds was estimated "
+            "from slowly changing labels that were balanced within each stimulus; it was "
+            "subtracted, and its variance was added to the interval."
+        )
+    if "trials" in nulls:
+        sentences.append(f"{shuffled}{' elsewhere' if 'runs' in nulls else ''}.")
+    return [*sentences, corrected]
+
+
+def _is_withheld(settings: dict[str, Any]) -> bool:
+    """Tell whether no recording got an estimate, because drift may be all that they show."""
+    return "designs" in settings and nulls_used(settings) == {"none"}
 
 
 def _response(settings: dict[str, Any]) -> str:

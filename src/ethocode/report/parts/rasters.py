@@ -42,7 +42,7 @@ def draw_examples(
         ax.set_ylabel(label)
     axes[2, 0].autoscale(axis="y")
     axes[2, -1].legend(loc="upper left", bbox_to_anchor=(1, 1))
-    _stimulus_legend(axes[0, -1], examples.stimulus.values, settings["stimulus"])
+    stimulus_legend(axes[0, -1], examples.stimulus.values, settings["stimulus"])
 
 
 def _raster(ax: Axes, examples: xr.Dataset, number: int) -> None:
@@ -88,7 +88,7 @@ def _time_course(ax: Axes, course: xr.Dataset) -> None:
     ax.set_xlabel("Time from onset (s)")
 
 
-def _stimulus_legend(ax: Axes, stimuli: np.ndarray, title: str) -> None:
+def stimulus_legend(ax: Axes, stimuli: np.ndarray, title: str) -> None:
     """Name the colours of the stimuli, or of evenly spaced ones if there are many."""
     palette = colours(len(stimuli))
     count = min(len(stimuli), _MOST_IN_LEGEND)

@@ -14,6 +14,11 @@ from ethocode.analyses.commands.information.sweeps import sweeps
 from ethocode.analyses.commands.information.verdicts import verdicts
 from ethocode.analyses.experiments.groups import with_origins
 from ethocode.analyses.experiments.parts import Experiment
+from ethocode.analyses.experiments.trial_order import (
+    counted_designs,
+    interleaving_notes,
+    order_nodes,
+)
 from ethocode.analyses.experiments.verdicts import permutation_notes
 from ethocode.analyses.time_bins import TimeBins
 from ethocode.analyses.tree import result_tree
@@ -64,6 +69,7 @@ def information(neurons: Neurons, window: Window, **options: Any) -> xr.DataTree
         "mutual_information": with_origins(found.in_window, found.sources, settings.by),
         "over_time": over_time.assign_attrs(time_course="mutual_information"),
         "examples": examples(experiment, found, settings, bins),
+        **order_nodes(neurons.recordings, found.designs, neurons.stimuli, window),
         **sweeps(found.panels, settings),
         **summaries.nodes(settings.by),
     }
@@ -71,6 +77,7 @@ def information(neurons: Neurons, window: Window, **options: Any) -> xr.DataTree
     notes = [
         *permutation_notes(settings.permutations),
         *neurons.notes,
+        *interleaving_notes(neurons.recordings, interleaved=settings.interleaved),
         *found.notes,
         *summaries.notes(),
     ]
@@ -92,6 +99,7 @@ def _chosen(experiment: Experiment, found: Estimates) -> dict[str, object]:
         "stimuli": experiment.neurons.stimuli,
         "method": found.in_window.method,
         "count_method": found.over_time.method,
+        "designs": counted_designs(found.designs),
         "traces": experiment.has_traces,
         "animals": found.sources["animal"].nunique(),
     }

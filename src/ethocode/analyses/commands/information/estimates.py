@@ -8,11 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ethocode.analyses.commands.information.responses import (
-    Panel,
-    matched_by_repeat,
-    panels_of_units,
-)
+from ethocode.analyses.commands.information.panels import designs_by_unit, panels_of_units
+from ethocode.analyses.commands.information.responses import Panel, matched_by_repeat
 from ethocode.analyses.commands.information.settings import InformationSettings
 from ethocode.analyses.experiments.parts import Experiment
 from ethocode.analyses.time_bins import TimeBins
@@ -22,7 +19,7 @@ from ethocode.information import Information, join_units
 from ethocode.information.mutual import word_method
 from ethocode.io.files import not_analysed
 from ethocode.io.tables.cells import natural_order
-from ethocode.stats import benjamini_hochberg
+from ethocode.stats import Design, Null, Order, benjamini_hochberg
 
 Found = TypeVar("Found")
 
@@ -39,12 +36,15 @@ class Estimates:
         (source, time), always of single units.
     panels, sources
         What was estimated in the window, and its rows as in `Experiment.sources`.
+    designs
+        What the order of the trials allowed, for each of the experiment's recordings.
     """
 
     in_window: xr.Dataset
     over_time: xr.Dataset
     panels: list[Panel]
     sources: pd.DataFrame
+    designs: list[Design]
     notes: list[Note]
 
 
@@ -62,10 +62,13 @@ def estimate_all(
     experiment: Experiment, settings: InformationSettings, bins: TimeBins
 ) -> Estimates:
     """Estimate and test every source in the window, and every unit over time."""
-    unit_panels = panels_of_units(experiment.neurons.recordings, settings)
+    recordings = experiment.neurons.recordings
+    unit_panels = panels_of_units(recordings, settings, bins)
+    design_of_unit = designs_by_unit(unit_panels)
+    designs = [design_of_unit[recording.unit_names[0]] for recording in recordings]
     notes: list[Note] = []
     if settings.word == "units":
-        panels, sources = _populations(experiment, settings, notes)
+        panels, sources = _populations(experiment, designs, settings, notes)
     else:
         panels, sources = unit_panels, experiment.sources
 
@@ -89,7 +92,12 @@ def estimate_all(
     courses = _for_each(unit_panels if settings.word == "units" else analysed, over_time, notes)
     course = join_units(list(courses.values())).to_dataset()
     return Estimates(
-        _in_order(node, sources), _in_order(course, experiment.sources), analysed, sources, notes
+        _in_order(node, sources),
+        _in_order(course, experiment.sources),
+        analysed,
+        sources,
+        designs,
+        notes,
     )
 
 
@@ -162,7 +170,7 @@ def _in_order(node: xr.Dataset, sources: pd.DataFrame) -> xr.Dataset:
 
 
 def _populations(
-    experiment: Experiment, settings: InformationSettings, notes: list[Note]
+    experiment: Experiment, designs: list[Design], settings: InformationSettings, notes: list[Note]
 ) -> tuple[list[Panel], pd.DataFrame]:
     """Return a panel for each word over units, and its row of sources.
 
@@ -179,17 +187,26 @@ def _populations(
             "recorded together, the word lacks their true correlations."
         )
         notes.append(Note(text, NoteKind.UNRELIABLE))
-        return [Panel(matched, POPULATION)], sources.head(1).set_axis([POPULATION])
+        return [Panel(matched, POPULATION, _design_of_matched(designs))], sources.head(1).set_axis(
+            [POPULATION]
+        )
 
     panels = []
     rows = []
-    for recording in recordings:
+    for recording, design in zip(recordings, designs, strict=True):
         own = sources.loc[recording.unit_names]
         for level in sorted(set(own["by"]), key=natural_order):
             in_level = own[own["by"] == level]
             name = ", ".join(filter(None, [recording.name, level]))
             if len(recordings) == 1 and not level:
                 name = POPULATION
-            panels.append(Panel((recording.with_units(in_level.index),), name))
+            panels.append(Panel((recording.with_units(in_level.index),), name, design))
             rows.append(in_level.head(1).set_axis([name]).assign(member=recording.name))
     return panels, pd.concat(rows)
+
+
+def _design_of_matched(designs: Sequence[Design]) -> Design:
+    """Return the design of recordings that were lined up by stimulus, which loses their runs."""
+    if all(design.null is Null.TRIALS for design in designs):
+        return Design()
+    return Design(Order.BLOCKS, drifts=True)

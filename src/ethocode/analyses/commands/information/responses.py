@@ -1,7 +1,7 @@
 """What counts as the response: which trials and units, in which bins and levels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,10 @@ from ethocode.core import distinct_notes
 from ethocode.information import Information, equal_population_bins, mutual_information
 from ethocode.spikes import Recording
 from ethocode.spikes.recordings import Window
+from ethocode.stats import Design
 
 # For each kind of word, the dimension of the responses that holds its letters.
 _LETTER_DIMS = {"none": None, "time": "time", "units": "letter"}
-# Recordings with fewer units are estimated together where they can be, since each estimate draws
-# its permutations anew. That changes no number.
-_FEW_UNITS = 16
-_MOST_UNITS_TOGETHER = 256
 
 
 @dataclass(frozen=True)
@@ -32,10 +29,13 @@ class Panel:
         They have the same labels in the same order.
     name
         What the word of all its units is called.
+    design
+        What the order of their trials allows. All estimates from the panel use its null.
     """
 
     recordings: tuple[Recording, ...]
     name: str = ""
+    design: Design = field(default_factory=Design)
 
     @property
     def unit_names(self) -> list[str]:
@@ -77,12 +77,21 @@ class Panel:
         )
         permutations = settings.permutations if test else 0
         found = mutual_information(
-            counts.stimulus, responses, word, method, permutations, settings.seed, given=given
+            counts.stimulus,
+            responses,
+            word,
+            method,
+            permutations,
+            settings.seed,
+            given=given,
+            design=self.design,
         )
         if found.raw is not None or is_continuous:
             return found
-        plugin = mutual_information(counts.stimulus, responses, word, "plugin", given=given)
-        return replace(found, raw=plugin.value)
+        plugin = mutual_information(
+            counts.stimulus, responses, word, "plugin", given=given, interleaved=True
+        )
+        return replace(found, raw=plugin.value.where(found.value.notnull()))
 
     def as_responses(self, counts: xr.DataArray, settings: InformationSettings) -> xr.DataArray:
         """Sort the counts into levels, if asked, and join the units if they form the word."""
@@ -92,25 +101,6 @@ class Panel:
         if settings.word == "units":
             return responses.rename(unit="letter").expand_dims(unit=[self.name], axis=1)
         return responses
-
-
-def panels_of_units(recordings: Sequence[Recording], settings: InformationSettings) -> list[Panel]:
-    """Return a panel for each recording, but one for small recordings with the same design."""
-    panels = []
-    by_design: dict[tuple[tuple[str, ...], ...], list[Recording]] = {}
-    for recording in recordings:
-        if len(recording.units) >= _FEW_UNITS or len(recordings) == 1:
-            panels.append(Panel((recording,)))
-            continue
-        # The estimators sort the trials by stimulus in any case.
-        ordered = recording.with_trials(np.argsort(recording.stimulus, kind="stable"))
-        design = (tuple(ordered.stimulus), tuple(ordered.trials[GIVEN]) if settings.given else ())
-        by_design.setdefault(design, []).append(ordered)
-    most = _MOST_UNITS_TOGETHER // max(min(len(one.units), _FEW_UNITS) for one in recordings)
-    for alike in by_design.values():
-        for start in range(0, len(alike), most):
-            panels.append(Panel(tuple(alike[start : start + most])))
-    return panels
 
 
 def matched_by_repeat(recordings: Sequence[Recording]) -> tuple[Recording, ...]:

@@ -23,6 +23,8 @@ class InformationSettings(Selection):
         The start and end of the count, in seconds from the onset.
     given
         Columns of the trials to hold fixed: confounds, such as the other eye's contrast.
+    interleaved
+        The stimuli were randomised, and the rows were sorted afterwards. Onsets overrule this.
     word
         Make the response a word: of each unit's time bins, or of all the units' counts.
     letters
@@ -49,6 +51,7 @@ class InformationSettings(Selection):
 
     window: tuple[float, float]
     given: tuple[str, ...] = ()
+    interleaved: bool = False
     word: Word = "none"
     letters: int = 4
     levels: int | None = None

@@ -55,7 +55,7 @@ class Summaries:
         share = None
         if found.in_window.value.count() > 1:
             in_window = _summarised(found.in_window, found.sources, settings, above=0)
-        if found.over_time.sizes["source"] > 1:
+        if found.over_time.value.notnull().any("time").sum() > 1:
             over_time = _summarised(found.over_time, experiment.sources, settings)
         if in_window is not None and settings.word != "units":
             share = informative_share(found.in_window.p_value, found.sources)

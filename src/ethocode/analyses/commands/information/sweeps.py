@@ -17,7 +17,7 @@ from ethocode.analyses.commands.information.settings import InformationSettings,
 from ethocode.analyses.time_bins import resolution
 from ethocode.core import InputError
 from ethocode.information import join_units
-from ethocode.stats import mean_estimate
+from ethocode.stats import Null, mean_estimate
 
 # Each point repeats the estimate, so at most this many units take part.
 _MOST_UNITS = 24
@@ -38,6 +38,9 @@ class _Variant(NamedTuple):
 
 def sweeps(panels: Sequence[Panel], settings: InformationSettings) -> dict[str, xr.Dataset]:
     """Return a node for each choice. Each point is a mean over the same few units."""
+    panels = [panel for panel in panels if panel.design.null is not Null.NONE]
+    if not panels:
+        return {}
     panels = _in_memory(panels[:1] if settings.word == "units" else _evenly_spaced_units(panels))
     recordings = [recording for panel in panels for recording in panel.recordings]
     variants_by_choice = {
@@ -73,7 +76,9 @@ def _evenly_spaced_units(panels: Sequence[Panel]) -> list[Panel]:
     """Choose units by their position alone; choosing the best would flatter the chosen settings."""
     units = [unit for panel in panels for unit in panel.unit_names]
     chosen = units[:: math.ceil(len(units) / _MOST_UNITS)]
-    smaller = [Panel(tuple(only_units(panel.recordings, chosen))) for panel in panels]
+    smaller = [
+        replace(panel, recordings=tuple(only_units(panel.recordings, chosen))) for panel in panels
+    ]
     return [panel for panel in smaller if panel.recordings]
 
 

@@ -11,6 +11,7 @@ from ethocode.analyses.experiments import verdicts as of_groups
 from ethocode.analyses.experiments.parts import Experiment
 from ethocode.analyses.tree import Verdict, in_words
 from ethocode.core import SIGNIFICANT, counted, listed
+from ethocode.stats import Null
 
 _MOST_NAMED_LEVELS = 20
 
@@ -21,6 +22,8 @@ def verdicts(
     """Say which units carry information about the stimulus, how much, where and when."""
     units = found.in_window.dropna("source", subset=["value"])
     topic = _topic(experiment.neurons.label, settings)
+    if units.sizes["source"] == 0:
+        return [Verdict(f"These data cannot show whether there is {topic}.")]
     if summaries.in_window is None:
         name = "The population" if settings.word == "units" else f"Unit {units.source.item()}"
         texts = [_one_source(name, units, topic)]
@@ -39,7 +42,19 @@ def verdicts(
     if summaries.over_time is not None and summaries.over_time.differences is not None:
         differences = summaries.over_time.differences
         texts += of_groups.differences_over_time_in_words(differences, "information")
+    texts += _withheld(experiment, found)
     return [Verdict(text) for text in texts]
+
+
+def _withheld(experiment: Experiment, found: Estimates) -> list[str]:
+    """Name the recordings in which drift cannot be told from the stimulus, if there are any."""
+    pairs = zip(experiment.neurons.recordings, found.designs, strict=True)
+    withheld = [recording for recording, design in pairs if design.null is Null.NONE]
+    if not withheld:
+        return []
+    units = sum(len(recording.units) for recording in withheld)
+    names = listed(dict.fromkeys(recording.name for recording in withheld))
+    return [f"All this leaves out {counted(units, 'unit')} of {names}, for the reason below."]
 
 
 def _topic(stimulus: str, settings: InformationSettings) -> str:
