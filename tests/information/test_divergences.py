@@ -34,7 +34,7 @@ class TestEachBeta:
     def test_the_interval_is_cautious_for_equal_distributions(self, beta, assert_calibrated):
         # The first-order variance is 0 here, and its estimate adds to the second-order one.
         first, second = np.random.default_rng(0).multinomial(200, P, (2, 500))
-        assert_calibrated(divergence(first, second, beta=beta), 0, width=(1.3, 2.6))
+        assert_calibrated(divergence(first, second, beta=beta), 0, width=(0.7, 1.6))
 
 
 def test_a_thin_reference_is_a_warning_only_where_it_matters():
@@ -46,9 +46,22 @@ def test_a_thin_reference_is_a_warning_only_where_it_matters():
     assert divergence(counts, reference, beta=2).notes == ()
 
 
-def test_the_plugin_warns_of_its_bias():
-    (note,) = divergence([50, 50], [40, 60], method="plugin").notes
+def test_the_plugin_warns_of_its_bias_only_where_it_matters():
+    (note,) = divergence([10] * 20, [9, 11] * 10, method="plugin").notes
     assert note.kind is NoteKind.UNRELIABLE
+    assert divergence([5000, 5000], [4000, 6000], method="plugin").notes == ()
+
+
+@pytest.mark.parametrize("beta", [0.5, 1])
+@pytest.mark.parametrize("sizes", [(30, 1000), (1000, 30)])
+def test_few_samples_of_many_bins_show_no_divergence_from_their_own_law(beta, sizes):
+    zipf = 1 / np.arange(1, 101)
+    generator = np.random.default_rng(0)
+    first, second = (generator.multinomial(size, zipf / zipf.sum(), 300) for size in sizes)
+    found = divergence(first, second, beta=beta)
+    assert abs(found.value.mean()) < 3.3 * scipy.stats.sem(found.value)
+    assert (found.low > 0).mean() < 0.05
+    assert (found.low >= np.minimum(found.value, 0)).all()
 
 
 @pytest.mark.parametrize(

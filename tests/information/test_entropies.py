@@ -99,6 +99,26 @@ def test_an_interval_stays_within_the_possible_entropies():
     assert entropy([19, 1], method="plugin").low == 0
 
 
+@pytest.mark.parametrize("throws", [100, 2000])
+def test_the_interval_holds_a_fair_die_and_nothing_warns(throws):
+    found = entropy(np.random.default_rng(0).multinomial(throws, [1 / 6] * 6, 400))
+    covered = int((found.high >= np.log2(6) - 1e-12).sum())
+    # Only the upper tail can miss.
+    assert scipy.stats.binomtest(covered, 400, 0.975).pvalue > 0.001
+    warned = sum(note.flagged for note in found.notes)
+    assert warned <= 400 - covered
+
+
+@pytest.mark.parametrize("method", ["nsb", "pt"])
+def test_the_interval_allows_for_a_symbol_that_was_never_seen(method):
+    found = entropy([2000, 0], method=method)
+    _, likeliest = scipy.stats.binomtest(0, 2000).proportion_ci()
+    assert found.low == 0
+    assert found.high == pytest.approx(
+        scipy.stats.entropy([likeliest, 1 - likeliest], base=2), 0.01
+    )
+
+
 def test_every_estimator_is_in_the_signature_and_serves_mutual_information():
     assert set(get_args(EntropyMethod)) == {"auto", *ESTIMATORS}
     assert set(ESTIMATORS) <= set(METHODS)

@@ -1,24 +1,39 @@
 """How far apart two distributions are, from a histogram of each."""
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import digamma, poch, rel_entr
+from scipy.special import digamma, gammaln, poch, rel_entr
 
 from ethocode.core import Estimate, InputError, Note, NoteKind, choose
 from ethocode.information.entropies import count_table
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
-from ethocode.stats import normal_quantile
+from ethocode.stats import normal_quantile, within_bounds
 
 _LARGEST_BETA = 10
+_BOUNDS = (0.0, np.inf)
 # The usual least count for a normal approximation. It matters below beta = 2, where the slope of
 # the divergence in q has no limit as q nears 0.
 _LEAST_REFERENCE_COUNT = 5
+# A bin's bias falls exponentially with its count in the smaller histogram. It is summed where that
+# is expected to be below the first number, and over counts below the second.
+_THIN_EXPECTED_COUNT = 10
+_SUMMED_COUNTS = 40
+# Half a count is added to each bin for the variance, but no more than this to all of them, which
+# would flatten a sparse histogram and hide its variance.
+_MOST_ADDED_COUNTS = 2
+# A bias of a quarter of the margin is half a standard error, which leaves 92% coverage.
+_MARGINS_PER_BIAS = 4
 
 _THIN_REFERENCE = Note(
     f"Too few samples: the reference has under {_LEAST_REFERENCE_COUNT} in a bin that the counts "
     "use. The divergence may be far larger, or infinite, and the interval may miss it.",
+    NoteKind.TOO_FEW,
+)
+_SPARSE = Note(
+    "Too few samples for this many bins: some bias may remain, and the interval allows for it.",
     NoteKind.TOO_FEW,
 )
 _PLUGIN_BIAS = Note(
@@ -64,7 +79,8 @@ def divergence(
     beta
         Above 0, and at most 10.
     method
-        "auto" estimates each power of a probability without its bias, and stays finite.
+        "auto" estimates each power of a probability without its bias, subtracts what equal
+        distributions would still give, and stays finite.
         "plugin" takes the frequencies as they are.
     level
         The share of experiments in which the interval should hold the truth.
@@ -100,18 +116,34 @@ def divergence(
     used = first.counts + second.counts > 0
     value = np.where(used, terms_of(first, second, beta), 0).sum(axis=1)
     margin = normal_quantile(level) * np.sqrt(_variance(first, second, used, beta))
-    # An estimate far below 0 is bad luck, and must not leave an interval without any truth.
-    high = np.maximum(value + margin, margin / 2)
-    ends = np.column_stack([value, value - margin, high])
-
-    is_thin = _has_thin_reference(first, second, beta)
-    is_plugin = np.full(batch.size, method == "plugin")
-    notes = batch.notes({_THIN_REFERENCE: is_thin, _PLUGIN_BIAS: is_plugin})
+    bias = _bias_if_equal(first, second, beta)
+    flags = {_THIN_REFERENCE: _has_thin_reference(first, second, beta)}
+    if method == "auto":
+        ends = _ends(value, bias, margin)
+        flags[_SPARSE] = np.abs(bias) > margin / _MARGINS_PER_BIAS
+    else:
+        ends = _ends(value, np.zeros(batch.size), margin)
+        corrected = np.where(used, _corrected_terms(first, second, beta), 0).sum(axis=1) - bias
+        flags[_PLUGIN_BIAS] = value - corrected > margin / _MARGINS_PER_BIAS
+    notes = batch.notes(flags)
     unit = ""
     if beta == 1:
         ends *= BITS_PER_NAT
         unit = "bits"
-    return batch.estimate(ends, unit=unit, method=_name(beta, method), notes=notes, level=level)
+    found = batch.estimate(ends, unit=unit, method=_name(beta, method), notes=notes, level=level)
+    return replace(found, bounds=_BOUNDS)
+
+
+def _ends(uncorrected: np.ndarray, bias: np.ndarray, margin: np.ndarray) -> np.ndarray:
+    """Return (row, 3): the value less its bias, and an interval that holds with or without it.
+
+    The bias is that of equal distributions. Unequal ones may have less of it.
+    """
+    value = uncorrected - bias
+    low = np.minimum(value, uncorrected) - margin
+    # An estimate far below 0 is bad luck, and must not leave an interval without any truth.
+    high = np.maximum(np.maximum(value, uncorrected) + margin, margin / 2)
+    return np.column_stack([value, *within_bounds(value, low, high, _BOUNDS)])
 
 
 def _require_comparable(counts: ArrayLike, reference: ArrayLike, beta: float) -> None:
@@ -164,6 +196,35 @@ def _corrected_terms(first: _Counts, second: _Counts, beta: float) -> np.ndarray
     return own - cross / (beta - 1)
 
 
+def _bias_if_equal(first: _Counts, second: _Counts, beta: float) -> np.ndarray:
+    """Return each row's mean estimate over all ways to deal its samples to the two histograms.
+
+    No estimate of a logarithm or a root is free of bias in a bin that holds few samples. A bin's
+    share of its samples follows the hypergeometric law, so this mean is exact.
+    """
+    pooled = first.counts + second.counts
+    smaller = np.minimum(first.total, second.total)
+    expected = pooled * smaller / (first.total + second.total)
+    row, column = np.nonzero((pooled > 0) & (expected < _THIN_EXPECTED_COUNT))
+    cases = np.column_stack([pooled[row, column], first.total[row, 0], second.total[row, 0]])
+    distinct, case_of_bin = np.unique(cases.astype(np.int64), axis=0, return_inverse=True)
+    in_both, n, m = distinct.T[..., None]
+
+    in_smaller = np.arange(_SUMMED_COUNTS)
+    in_first = np.where(n <= m, in_smaller, in_both - in_smaller)
+    possible = np.clip(in_first, np.maximum(in_both - m, 0), np.minimum(in_both, n))
+    in_second = in_both - possible
+    log_ways = _log_choose(n, possible) + _log_choose(m, in_second) - _log_choose(n + m, in_both)
+    chance = np.where(in_first == possible, np.exp(log_ways), 0)
+    terms = _corrected_terms(_Counts(possible, n), _Counts(in_second, m), beta)
+    return np.bincount(row, (chance * terms).sum(axis=1)[case_of_bin], len(pooled))
+
+
+def _log_choose(n: np.ndarray, k: np.ndarray) -> np.ndarray:
+    """Return the log of the binomial coefficient."""
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+
+
 def _power(histograms: _Counts, exponent: float) -> np.ndarray:
     """Estimate p^a as n (n - 1) ... (n - a + 1) over the same of N: unbiased for a whole a."""
     lowest_factor = histograms.counts + 1 - exponent
@@ -175,8 +236,10 @@ def _power(histograms: _Counts, exponent: float) -> np.ndarray:
 
 def _variance(first: _Counts, second: _Counts, used: np.ndarray, beta: float) -> np.ndarray:
     """Return the delta method's variance, with the second-order term that remains at p = q."""
-    p = _smoothed(first, used)
-    q = _smoothed(second, used)
+    added = np.minimum(0.5, _MOST_ADDED_COUNTS / used.sum(axis=1, keepdims=True))
+    p = _smoothed(first, used * added)
+    # Below beta = 2 the slope in q has no limit at 0, so the reference keeps its half counts.
+    q = _smoothed(second, used * (0.5 if beta < 2 else added))
     # An unused bin has no weight, and 1 keeps its powers finite.
     safe_p = np.where(used, p, 1)
     safe_q = np.where(used, q, 1)
@@ -196,9 +259,9 @@ def _variance(first: _Counts, second: _Counts, used: np.ndarray, beta: float) ->
     return from_p + from_q + second_order
 
 
-def _smoothed(histograms: _Counts, used: np.ndarray) -> np.ndarray:
-    """Return frequencies with half a count added to each used bin, which keeps slopes finite."""
-    counts = histograms.counts + np.where(used, 0.5, 0)
+def _smoothed(histograms: _Counts, added: np.ndarray) -> np.ndarray:
+    """Return the frequencies with some counts added, which keeps slopes finite."""
+    counts = histograms.counts + added
     return counts / counts.sum(axis=1, keepdims=True)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ethocode.core import Batch, Estimate, InputError, Values, choose, labelled
-from ethocode.information.estimators.entropy_intervals import entropy_interval
+from ethocode.information.estimators.entropy_intervals import entropy_interval, reaching_extremes
 from ethocode.information.estimators.entropy_methods import (
     BITS_PER_NAT,
     ESTIMATORS,
@@ -22,7 +22,7 @@ from ethocode.information.estimators.options import (
 from ethocode.information.estimators.reliability import NO_REPEATS, entropy_flags
 from ethocode.information.samples.counts import as_counts
 from ethocode.information.samples.histograms import Histograms, checked_alphabet
-from ethocode.stats import Seed
+from ethocode.stats import Seed, within_bounds
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -104,10 +104,10 @@ def entropy(
     if np.isnan(nats).all():
         raise InputError(str(NO_REPEATS))
     low, high = entropy_interval(kind, estimator, histograms, moments, level, rng)
-    # The interval holds the value, and otherwise stays within the possible entropies.
     largest = _largest_entropy(estimator, histograms, alphabet_stated=alphabet is not None)
-    low = np.minimum(np.maximum(low, 0), nats)
-    high = np.maximum(np.minimum(high, largest), nats)
+    low, high = reaching_extremes(histograms, low, high, largest, level)
+    low = np.minimum(low, np.minimum(nats, largest))
+    low, high = within_bounds(nats, low, np.maximum(high, nats), (0, largest))
     return Entropy(
         value=batch.label(nats * BITS_PER_NAT),
         low=batch.label(low * BITS_PER_NAT),
@@ -116,7 +116,8 @@ def entropy(
         unit="bits",
         method=name,
         level=level,
-        notes=batch.notes(entropy_flags(histograms, nats, high - low)),
+        notes=batch.notes(entropy_flags(histograms, nats, low, high)),
+        bounds=(0, largest.max() * BITS_PER_NAT),
     )
 
 
@@ -141,8 +142,8 @@ def _histograms(table: np.ndarray, alphabet: float | None, pseudocount: float) -
 
 def _largest_entropy(
     estimator: EntropyEstimator, histograms: Histograms, *, alphabet_stated: bool
-) -> np.ndarray | float:
+) -> np.ndarray:
     """Return the most that each row's entropy can be, in nats."""
     if estimator.unbounded and not alphabet_stated:
-        return np.inf
+        return np.full(len(histograms), np.inf)
     return np.log(histograms.alphabet)

@@ -35,6 +35,11 @@ def test_a_method_that_keeps_its_bias_gets_a_warning_and_a_corrected_one_does_no
     assert not mutual_information(stimulus, counts, method="pt").notes
 
 
+def test_a_bias_too_small_to_print_gets_no_warning():
+    stimulus, counts = count_code([3, 3.2] * 2).sample(10_000)
+    assert not mutual_information(stimulus, counts, method="plugin").notes
+
+
 def test_a_correction_that_overshoots_gets_a_warning():
     stimulus = np.repeat(np.arange(8), 100)
     counts = 4 * stimulus + np.arange(800) % 4
@@ -78,7 +83,10 @@ def test_a_condition_without_repeats_gets_a_warning():
         ([20, 9], "pt", [NoteKind.TOO_FEW]),
         ([20, 10], "pt", []),
         ([90, 6, 1, 1, 1, 1], "pt", [NoteKind.TOO_FEW]),
-        ([5] * 20, "plugin", [NoteKind.UNRELIABLE]),
+        ([5] * 20, "plugin", []),
+        ([15, 3] * 20, "plugin", [NoteKind.UNRELIABLE]),
+        ([345, 320, 330, 338, 326, 341], "nsb", []),
+        ([3450, 3200, 3300, 3380, 3260, 3910], "dirichlet", []),
         ([5] * 20, "miller-madow", []),
     ],
 )

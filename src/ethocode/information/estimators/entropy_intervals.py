@@ -1,9 +1,10 @@
 """The three kinds of interval for an entropy, in nats."""
 
 import numpy as np
-from scipy.special import betaincinv, gammaincinv
+from scipy.special import betaincinv, chdtrc, entr, gammaincinv
 
 from ethocode.compute import blocks
+from ethocode.core import Values
 from ethocode.information.estimators.bayesian import Moments
 from ethocode.information.estimators.classical import delta_variance
 from ethocode.information.estimators.entropy_methods import EntropyEstimator
@@ -34,6 +35,37 @@ def entropy_interval(
         return bootstrap_interval(moments.mean, draws, level)
     margin = normal_quantile(level) * np.sqrt(delta_variance(histograms))
     return moments.mean - margin, moments.mean + margin
+
+
+def reaching_extremes(
+    histograms: Histograms, low: np.ndarray, high: np.ndarray, largest: np.ndarray, level: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Extend intervals to the ends of the range that the counts do not rule out.
+
+    A posterior's quantiles never reach 0 or the `largest` entropy, and so would always miss a fair
+    die. And a histogram without any rare symbol cannot show that there is none.
+    """
+    low = np.where(histograms.occupied == 1, 0, low)
+    unseen = unseen_entropy(histograms.total, level)
+    may_be_flat = np.isfinite(largest) & (_flatness_p(histograms) > (1 - level) / 2)
+    return low, np.where(may_be_flat, largest, np.maximum(high, unseen))
+
+
+def unseen_entropy(samples: Values, level: float) -> Values:
+    """Return the entropy, in nats a sample, of an event so rare that the samples may all lack it.
+
+    An event of probability p is missed with the chance exp(-samples p), set equal to one tail.
+    """
+    probability = np.minimum(-np.log((1 - level) / 2) / samples, 0.5)
+    return entr(probability) + entr(1 - probability)
+
+
+def _flatness_p(histograms: Histograms) -> np.ndarray:
+    """Return the p-value of Pearson's test that all the possible symbols are equally likely."""
+    statistic = histograms.total * (
+        histograms.alphabet * histograms.sum(histograms.frequency**2) - 1
+    )
+    return chdtrc(histograms.alphabet - 1, statistic)
 
 
 def _credible_interval(

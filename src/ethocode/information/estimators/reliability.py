@@ -1,7 +1,7 @@
 """When to distrust an estimate of entropy or mutual information, and the notes that say so.
 
 Each function returns the possible notes, with a flag for every result. The thresholds are rules of
-thumb, which move no number; docs/accuracy.md has the coverage of results with and without a note.
+thumb, which move no number; docs/accuracy.md has the share of results that carry a note.
 """
 
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ import numpy as np
 
 from ethocode.core import Note, NoteKind
 from ethocode.information.estimators.classical import miller_madow
+from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
 from ethocode.information.samples.histograms import Histograms
 
 if TYPE_CHECKING:  # `entropy` should not load the estimators of mutual information
@@ -26,6 +27,9 @@ _LEAST_SAMPLES = 30
 _MOST_UNSEEN = 0.03
 # A bias of an eighth of a 95% interval is half a standard error, which leaves 92% coverage.
 _WIDTHS_PER_BIAS = 8
+_WIDTHS_PER_BIAS_AT_LARGEST = 2
+# A smaller bias vanishes when bits are given to two decimals.
+_NEGLIGIBLE_BITS = 0.005
 # A method that keeps the plug-in's bias is flagged as soon as that bias shows at all.
 _WIDTHS_PER_KEPT_BIAS = 20
 # An interval wider than this says more about the prior than about the data.
@@ -87,9 +91,9 @@ _FEW_TRIALS = Note(
 
 
 def entropy_flags(
-    histograms: Histograms, nats: np.ndarray, width: np.ndarray
+    histograms: Histograms, nats: np.ndarray, low: np.ndarray, high: np.ndarray
 ) -> dict[Note, np.ndarray]:
-    """Flag each histogram, given its estimate and the width of its interval."""
+    """Flag each histogram, given its estimate and the ends of its interval."""
     total = histograms.total
     can_vary = histograms.alphabet > 1
     all_singletons = can_vary & (histograms.occupied == total)
@@ -100,13 +104,23 @@ def entropy_flags(
         | (total < _LEAST_SAMPLES)
         | (unseen > _MOST_UNSEEN)
     )
-    # With many samples the first-order correction is right, so a method far from it is not.
-    biased = np.abs(nats - miller_madow(histograms)) > width / _WIDTHS_PER_BIAS
     return {
         _ALL_SINGLETONS: all_singletons,
         _SPARSE_HISTOGRAM: sparse & can_vary & ~all_singletons,
-        _BIASED: biased & ~sparse,
+        _BIASED: _has_bias_that_matters(histograms, nats, low, high) & ~sparse,
     }
+
+
+def _has_bias_that_matters(
+    histograms: Histograms, nats: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> np.ndarray:
+    """Flag the entropies whose bias is large enough to see, and to move the truth out of reach."""
+    # With many samples the first-order correction is right, so a method far from it is not.
+    largest = np.log(histograms.alphabet)
+    bias = np.abs(np.minimum(nats, largest) - np.minimum(miller_madow(histograms), largest))
+    # An interval that ends at the largest entropy cannot miss above, and so has more room.
+    widths_per_bias = np.where(high >= largest, _WIDTHS_PER_BIAS_AT_LARGEST, _WIDTHS_PER_BIAS)
+    return (bias > (high - low) / widths_per_bias) & (bias * BITS_PER_NAT > _NEGLIGIBLE_BITS)
 
 
 def information_flags(
@@ -138,9 +152,13 @@ def _correction_flags(found: "CellEstimates", *, keeps_bias: bool) -> dict[Note,
     enough = ratio >= _LEAST_TRIALS_PER_RESPONSE
     width = found.high - found.low
     # With many trials the first-order correction is right, so a method far from it is not.
-    biased = np.abs(found.value - found.first_order) > width / _WIDTHS_PER_BIAS
+    bias = np.abs(found.value - found.first_order)
+    biased = bias > width / _WIDTHS_PER_BIAS
     if keeps_bias:
         biased |= found.raw - found.first_order > width / _WIDTHS_PER_KEPT_BIAS
+    # A tiny bias still matters if it is all that lifts the interval above 0.
+    lifts_above_zero = (found.low > 0) & (found.low <= bias)
+    biased &= (bias > _NEGLIGIBLE_BITS) | lifts_above_zero
     estimated = ~np.isnan(ratio)
     return {
         _TOO_FEW_TRIALS: ratio < _LEAST_TRIALS_PER_RESPONSE,

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ethocode.compute import parallel_map
 from ethocode.core import Estimate, InputError, Note, NoteKind, require_whole
+from ethocode.information.estimators.entropy_intervals import unseen_entropy
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
 from ethocode.information.rates.coincidences import draw_rotations, time_information, total_entropy
 from ethocode.information.rates.repeats import (
@@ -20,7 +21,6 @@ from ethocode.information.rates.replicates import (
     Replicated,
     non_negative_ends,
     replicated_mean,
-    unseen_entropy,
 )
 from ethocode.information.rates.weighting import TreeEntropy, tree_entropy
 from ethocode.information.samples.sample import rank_words

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ethocode.compute import parallel_map
 from ethocode.core import Batch, Estimate, Note, NoteKind, Result, Values, choose, require_whole
+from ethocode.information.estimators.entropy_intervals import unseen_entropy
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT, ESTIMATORS
 from ethocode.information.rates.coincidences import draw_rotations
 from ethocode.information.rates.repeats import (
@@ -20,7 +21,6 @@ from ethocode.information.rates.repeats import (
 from ethocode.information.rates.replicates import (
     Replicated,
     replicated_mean,
-    unseen_entropy,
     without_bias,
 )
 from ethocode.information.rates.word_entropies import (
@@ -187,6 +187,7 @@ def _summarised(
     """Extrapolate one cell's rates to long words, and give them intervals."""
     total, information = extrapolated(series.rates)
     to_bits_a_second = BITS_PER_NAT / bin_width
+    # A few spikes cannot show their own variance, so no interval reaches less far than this.
     unseen = unseen_entropy(repeats.size, level)
 
     def ends(rate: Replicated) -> np.ndarray:

@@ -7,7 +7,6 @@ block of `jackknife_blocks`. Subtracting a block's sum from the whole spares a p
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import entr
 
 from ethocode.stats import jackknife_blocks, jackknife_margin, within_bounds
 
@@ -78,16 +77,6 @@ def non_negative_ends(value: float, reach: float) -> np.ndarray:
     """
     high = max(value + reach, reach / 2)
     return np.array([value, *within_bounds(value, value - reach, high, NON_NEGATIVE)])
-
-
-def unseen_entropy(samples: int, level: float) -> float:
-    """Return the entropy, in nats a sample, of an event so rare that the samples may all lack it.
-
-    An event of probability p is missed with the chance exp(-samples p), set equal to one tail.
-    No interval reaches less far, since a few spikes cannot show their own variance.
-    """
-    probability = min(-np.log((1 - level) / 2) / samples, 0.5)
-    return float(entr(probability) + entr(1 - probability))
 
 
 def without_bias(replicates: np.ndarray) -> np.ndarray:
