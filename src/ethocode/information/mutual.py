@@ -69,6 +69,9 @@ class Information(Estimate):
     trials_per_response
         The trials of the rarest stimulus, divided by the number of possible responses; None for
         continuous responses.
+    drift_margin
+        For labels in runs with drift, the margin that the drift alone would give. Units may share
+        their drift, so `stats.mean_estimate` does not let it shrink with their number.
     max_statistic
         What `join_units` needs to correct this batch together with others; None without a test.
     design
@@ -79,6 +82,7 @@ class Information(Estimate):
     raw: Values | None = None
     null_high: Values | None = None
     trials_per_response: Values | None = None
+    drift_margin: Values | None = None
     max_statistic: MaxStatistic | None = field(default=None, metadata={"saved": False})
     design: Design | None = field(default=None, metadata={"saved": False})
 
@@ -272,6 +276,7 @@ def _labelled_result(
         raw=_label_if_any(batch, found.raw),
         null_high=_label_if_any(batch, found.null_high),
         trials_per_response=_label_if_any(batch, trials_per_response),
+        drift_margin=_label_if_any(batch, found.drift_margin),
         max_statistic=max_statistic,
         unit="bits",
         design=job.design,

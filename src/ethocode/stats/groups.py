@@ -22,6 +22,7 @@ def mean_estimate(estimates: Estimate | xr.Dataset) -> Estimate:
     Estimate
         The mean. Its interval is Student's, but never narrower than the estimates' own intervals
         allow, because a few noisy values can agree by chance. It ends at the estimates' `bounds`.
+        If they have a `drift_margin`, its mean is added, since they may share that error.
     """
     batch = Batch.of(estimates.value, [estimates.value.dims[0]])
     values = _as_rows(estimates.value)
@@ -31,6 +32,10 @@ def mean_estimate(estimates: Estimate | xr.Dataset) -> Estimate:
     from_scatter = student_quantile(estimates.level, count - 1) * values.sem().to_numpy()
     from_own_intervals = np.sqrt((own_margins**2).mean().to_numpy() / count)
     margin = np.fmax(from_scatter, from_own_intervals)
+    drift_margin = getattr(estimates, "drift_margin", None)
+    if drift_margin is not None:
+        shared = _as_rows(drift_margin).sum().to_numpy() / np.maximum(count, 1)
+        margin = np.hypot(margin, np.maximum(shared, 0))
     bounds = bounds_of(estimates)
     low, high = within_bounds(mean, mean - margin, mean + margin, bounds)
     return Estimate(

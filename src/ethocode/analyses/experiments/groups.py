@@ -125,7 +125,8 @@ def summarise(
     has_value = estimates.value.notnull().any(other_dims).values
     # The steps below read standard errors from intervals, so those are cut only at the end.
     bounds = bounds_of(estimates)
-    estimates = estimates[_ENDS].reset_coords(drop=True).assign_attrs(least=-np.inf, most=np.inf)
+    kept = [name for name in (*_ENDS, "drift_margin") if name in estimates]
+    estimates = estimates[kept].reset_coords(drop=True).assign_attrs(least=-np.inf, most=np.inf)
     if not has_value.all():
         estimates = estimates.isel(source=has_value)
     rows = sources.loc[estimates.source.values]
@@ -184,7 +185,7 @@ def _mean_of_each_animal(estimates: xr.Dataset, rows: pd.DataFrame, member: str)
     names = [f"{animal}, {level}" if level else animal for level, animal in keys]
     if len(keys) == len(rows):  # each animal has one estimate, which is its own mean
         order = [positions[key][0] for key in keys]
-        node = estimates.isel(source=order).assign_coords(source=names)
+        node = estimates[_ENDS].isel(source=order).assign_coords(source=names)
         node = node.assign_attrs(notes_to_attrs(()), method="mean", summary=1)
     else:
         means = [mean_estimate(estimates.isel(source=positions[key])) for key in keys]

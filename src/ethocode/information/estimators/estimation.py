@@ -15,7 +15,7 @@ from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
 from ethocode.information.estimators.methods import METHODS, Method, Statistic
 from ethocode.information.estimators.options import RESAMPLES, IntervalKind
 from ethocode.information.estimators.spread import Spread, delta_spread
-from ethocode.information.samples.drift import DriftBias, allow_for_drift
+from ethocode.information.samples.drift import DriftBias, allow_for_drift, shared_margin
 from ethocode.information.samples.histograms import LARGEST_ALPHABET_BITS
 from ethocode.information.samples.responses import Block
 from ethocode.information.samples.sample import Sample
@@ -61,6 +61,8 @@ class CellEstimates:
         The permutation test, and the statistic in deviations of its null; None without a test.
     null_high
         The null's 95th percentile, if the test is of the information itself.
+    drift_margin
+        As in `Information`.
     """
 
     value: np.ndarray
@@ -73,6 +75,7 @@ class CellEstimates:
     p_value: np.ndarray | None = None
     score: np.ndarray | None = None
     null_high: np.ndarray | None = None
+    drift_margin: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -129,8 +132,14 @@ def estimate_block(job: Job, block: Block) -> BlockResult | None:
         return _withheld(job, block.cells)
     ends = _estimate(job, strata)
     observed = ends[0]
+    drift_margin = None
     if job.design.null is Null.RUNS:
-        ends = _without_drift(job, strata, ends)
+        bias = _drift_bias(job, strata)
+        stimuli = max(len(stratum.sample.sizes) for stratum in strata)
+        runs = job.design.runs
+        ends = allow_for_drift(ends, bias, stimuli=stimuli, runs=runs, level=job.level)
+        drift_margin = shared_margin(bias.mean, stimuli=stimuli, runs=runs, level=job.level)
+        drift_margin *= BITS_PER_NAT
     value, low, high = _within_range(strata, ends)
     ratios = [stratum.sample.sizes.min() / stratum.sample.alphabet for stratum in strata]
     found = CellEstimates(
@@ -139,6 +148,7 @@ def estimate_block(job: Job, block: Block) -> BlockResult | None:
         high=high * BITS_PER_NAT,
         trials_per_response=np.min(ratios, axis=0),
         unrepeated_strata=np.full(len(value), _count_unrepeated(block.split(job.condition))),
+        drift_margin=drift_margin,
     )
     if not job.method.continuous:
         found.raw = _observed(strata, METHODS["plugin"].information) * BITS_PER_NAT
@@ -233,16 +243,14 @@ def _estimate(job: Job, strata: list[_Stratum]) -> np.ndarray:
     return np.stack([value, low, high])
 
 
-def _without_drift(job: Job, strata: list[_Stratum], ends: np.ndarray) -> np.ndarray:
-    """Take the drift's bias out of the value, and add its variance to the interval."""
+def _drift_bias(job: Job, strata: list[_Stratum]) -> DriftBias:
+    """Measure what drift adds to each cell's value."""
     biases = [stratum.drift_bias(job.method.information) for stratum in strata]
     pairs = zip(strata, biases, strict=True)
-    bias = DriftBias(
+    return DriftBias(
         mean=_pooled(strata, [bias.mean for bias in biases]),
         variance=_pooled(strata, [stratum.share * bias.variance for stratum, bias in pairs]),
     )
-    stimuli = max(len(stratum.sample.sizes) for stratum in strata)
-    return allow_for_drift(ends, bias, stimuli=stimuli, runs=job.design.runs, level=job.level)
 
 
 def _within_range(

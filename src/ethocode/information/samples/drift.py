@@ -52,6 +52,15 @@ def allow_for_drift(
     return np.stack([corrected, corrected - below, corrected + above])
 
 
+def shared_margin(bias: np.ndarray, *, stimuli: int, runs: int, level: float) -> np.ndarray:
+    """Return the margin that drift gives a response without information.
+
+    Drift then adds a chi-square with K - 1 degrees, whose mean is the bias. The margin keeps the
+    sign of that estimate, so that its noise cancels in a mean over units.
+    """
+    return student_quantile(level, runs) * bias * np.sqrt(2 / (stimuli - 1))
+
+
 def _drift_margins(
     information: np.ndarray, bias: np.ndarray, contrasts: int, quantile: float
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -79,7 +79,7 @@ def information(neurons: Neurons, window: Window, **options: Any) -> xr.DataTree
         *neurons.notes,
         *interleaving_notes(neurons.recordings, interleaved=settings.interleaved),
         *found.notes,
-        *summaries.notes(),
+        *summaries.notes(found),
     ]
     return result_tree(
         "information",

@@ -27,6 +27,11 @@ _BIAS_DIFFERS = Note(
     "The default for single counts has no such bias.",
     NoteKind.UNRELIABLE,
 )
+_DRIFT_DIFFERS = Note(
+    "The levels were not compared: the labels come in runs, and a drift that one level's units "
+    "share would pass for a difference. That takes several animals.",
+    NoteKind.TOO_FEW,
+)
 
 
 @dataclass(frozen=True)
@@ -67,12 +72,16 @@ class Summaries:
             return None
         return self.in_window.headline("information")
 
-    def notes(self) -> list[Note]:
+    def notes(self, found: Estimates) -> list[Note]:
         """Say what was not tested, and why."""
         if self.in_window is None:
             return []
         notes = untested_notes(self.in_window)
-        if "p_value" not in self.in_window.means and self.in_window.means.sizes["source"] > 1:
+        if self.in_window.means.sizes["source"] == 1:
+            return notes
+        if _drift_is_shared(self.in_window, found.in_window):
+            notes.append(_DRIFT_DIFFERS)
+        elif "p_value" not in self.in_window.means:
             notes.append(_BIAS_DIFFERS if self.in_window.differences is None else _BIAS_REMAINS)
         return notes
 
@@ -103,14 +112,21 @@ def _summarised(
     against 0. Levels are compared unless a warning says that trials are too few for it, since its
     bias then follows each level's trials and firing rates.
     """
-    if METHODS[estimates.attrs["method"]].centred:
-        return summarise(
-            estimates, sources, seed=settings.seed, compare=settings.compare, above=above
-        )
-    groups = summarise(estimates, sources, seed=settings.seed, compare=settings.compare)
-    if any(note.is_warning for note in notes_from_attrs(estimates.attrs)):
+    is_centred = METHODS[estimates.attrs["method"]].centred
+    if not is_centred:
+        above = None
+    groups = summarise(
+        estimates, sources, seed=settings.seed, compare=settings.compare, above=above
+    )
+    has_warning = any(note.is_warning for note in notes_from_attrs(estimates.attrs))
+    if (has_warning and not is_centred) or _drift_is_shared(groups, estimates):
         return replace(groups, differences=None, untested=[])
     return groups
+
+
+def _drift_is_shared(groups: Groups, estimates: xr.Dataset) -> bool:
+    """Tell whether one animal's units would be compared, where a level's units may drift alike."""
+    return groups.replicate == "unit" and "drift_margin" in estimates
 
 
 def informative_share(p_values: xr.DataArray, sources: pd.DataFrame) -> xr.Dataset:
