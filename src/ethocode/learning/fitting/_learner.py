@@ -26,8 +26,7 @@ class Learner:
     """A copy of the model for each (variant, sequence), before the first trial.
 
     A variant is one set of the parameters, whose `values` are (condition, variant, subject). On
-    each trial call `enter`, then `trial` and `drive`, and then `learn`. A trial is read from the
-    data only then, so a simulation can fill it in.
+    each trial call `enter`, then `trial` and `drive`, and then `learn`.
 
     Attributes
     ----------
@@ -50,6 +49,11 @@ class Learner:
         self._initial = self.state["strength"]
         self.state["strength"] = self._initial + np.zeros(self.copies)
         self._learned = {"strength"}  # the parts of the state that the trials have changed
+        by_cue = rules.shown.take(data.compound[:, None], axis=1)
+        self._present = np.ascontiguousarray(by_cue.swapaxes(0, 1))  # (trial, cue, 1, sequence)
+        self._outcome = np.array(data.reward_scale.outcome(data.reward))
+        self._reinforced = self._outcome > data.reward_scale.threshold
+        self._follows_responses = isinstance(self.rule, Step)
         self._all_took_place = data.took_place.all(axis=1).tolist()
         self._any_took_place = data.took_place.any(axis=1).tolist()
 
@@ -61,11 +65,15 @@ class Learner:
 
     def trial(self, t: int) -> Trial:
         """Return trial t as it took place, with what the rule now expects of it."""
-        scale = self.data.reward_scale
-        present = self._present(t)
-        outcome = scale.outcome(self.data.reward[t])
+        present = self._present[t]
         expected = self.rule.predict(self.state, present)
-        return Trial(present, outcome, outcome > scale.threshold, expected)
+        return Trial(present, self._outcome[t], self._reinforced[t], expected)
+
+    def replace_choice(self, t: int, choice: np.ndarray, reward: np.ndarray) -> None:
+        """Let trial t have a simulated choice and its reward."""
+        self._present[t] = self._rules.shown[:, None, choice]
+        self._outcome[t] = self.data.reward_scale.outcome(reward)
+        self._reinforced[t] = self._outcome[t] > self.data.reward_scale.threshold
 
     def drive(self, t: int, trial: Trial) -> np.ndarray:
         """Return what behaviour follows: each option's log odds, the prediction, or its error."""
@@ -87,7 +95,7 @@ class Learner:
         if t + 1 == len(self.data.reward):
             return  # nothing is predicted after the last trial
         before = self.state
-        if isinstance(self.rule, Step):
+        if self._follows_responses:
             if_naive, if_learned = binary_chances(self.values, self.data.response[t])
             # Without a response, both states are equally likely to have led to what was seen.
             trial.evidence = (if_naive, np.where(self.data.answered[t], if_learned, if_naive))
@@ -132,14 +140,10 @@ class Learner:
             state |= rule.start(self._rules.stimuli)
         return state
 
-    def _present(self, t: int) -> np.ndarray:
-        """Return (cue, 1, sequence): 1 for what was shown or chosen."""
-        return self._rules.shown.take(self.data.compound[t : t + 1], axis=1)
-
     def _offer(self, t: int) -> Offer:
         """Return what the animals faced on trial t."""
         if self.data.kind != "choice":
-            return Offer(self._present(t))
+            return Offer(self._present[t])
         if self.data.position is None:
             position = np.arange(len(self.data.compounds))[:, None, None]
         else:

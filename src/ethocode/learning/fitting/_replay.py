@@ -19,14 +19,14 @@ def log_probabilities(rules: Rules, values: Parameters, data: Observations) -> I
     """Yield (trial, variant, sequence) for each block of trials; 0 where one is not scored."""
     learner = Learner(rules, values, data)
     variants, sequences = learner.copies
+    options = (len(data.compounds),) if data.kind == "choice" else ()
     for block in learner.conditions.blocks(_VALUES_AT_ONCE // (variants * sequences)):
-        drives = []
+        learner.enter(block.start)
+        drive = np.empty((block.stop - block.start, *options, variants, sequences))
         for t in range(block.start, block.stop):
-            learner.enter(t)
             trial = learner.trial(t)
-            drives.append(_for_every_copy(learner.drive(t, trial), learner))
+            drive[t - block.start] = learner.drive(t, trial)
             learner.learn(t, trial)
-        drive = np.array(drives) if len(drives) > 1 else drives[0][None]
         if data.kind == "choice":
             terms = Choosing(learner.response_rules, data, block).log_probability(drive)
         else:
@@ -39,7 +39,7 @@ def draw(rules: Rules, values: Parameters, data: Observations, rng: Generator) -
     """Return the experiment as the model's one variant would have done it."""
     if data.kind == "choice":
         return _draw_choices(rules, values, data, rng)
-    copy = replace(data, response=data.response.copy())
+    copy = replace(data, response=data.response.copy())  # the learner sees each new response
     learner = Learner(rules, values, copy)
     for t in range(len(copy.reward)):
         learner.enter(t)
@@ -98,6 +98,7 @@ def _draw_choices(
         choice = choosing.draw(log_odds[None], rng)[0, 0]
         copy.compound[t] = choice
         copy.reward[t] = payoffs[t, choice, sequences]
+        learner.replace_choice(t, choice, copy.reward[t])
         if forgone is not None:  # the other choice forgoes what the animal really got
             has_switched = (choice != data.compound[t]) & ~np.isnan(forgone[t])
             forgone[t, has_switched] = data.reward[t, has_switched]

@@ -68,9 +68,11 @@ class Choosing:
         """Return -log(1 + exp(the log odds against the choice)), in one exponential."""
         against = log_odds[:, 1] - log_odds[:, 0]
         against *= 1.0 - 2.0 * self._chosen[:, 0]
-        if against.max() < _LARGEST_EXPONENT:
-            return -np.log(1 + np.exp(against))
-        return -np.logaddexp(0, against)  # which is slower
+        if against.max() >= _LARGEST_EXPONENT:
+            return -np.logaddexp(0, against)  # which is slower
+        inverse_probability = np.exp(against, out=against)
+        inverse_probability += 1
+        return -np.log(inverse_probability)
 
     def _changed(self, probability: np.ndarray, options: np.ndarray) -> np.ndarray:
         """Pass probabilities through the rules."""

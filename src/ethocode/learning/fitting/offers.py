@@ -41,12 +41,14 @@ def find_offers(
 ) -> Shown:
     """Return each row's choice among the options of its sequence: one for each cue and label."""
     labels = _sorted_labels(choice if offered is None else offered)
-    chosen = labels.get_indexer(choice.astype(object))
+    chosen = _index_in(labels, choice)
+    if len(labels) == 2 and cue is None and offered is None:  # a choice needs both
+        return Shown(chosen, [(str(label),) for label in labels])
     cue_index = np.zeros(len(choice), int)
     cues = pd.Index([""])
     if cue is not None:
         cues = _sorted_labels(cue)
-        cue_index = cues.get_indexer(cue.astype(object))
+        cue_index = _index_in(cues, cue)
     if offered is None:
         chosen = np.where(cue_index == _NONE, _NONE, chosen)
         situation, _ = pd.factorize(sequence * len(cues) + cue_index.clip(0))
@@ -76,10 +78,16 @@ def find_offers(
 
 def _sorted_labels(cells: pd.Series | pd.DataFrame) -> pd.Index:
     """Return the distinct labels: by value if all are numbers, and otherwise by the alphabet."""
-    labels = pd.Series(pd.unique(cells.to_numpy(object).ravel()), dtype=object).dropna()
+    labels = pd.Series(pd.unique(cells.to_numpy().ravel()), dtype=object).dropna()
     numbers = pd.to_numeric(labels, errors="coerce")
     keys = numbers if numbers.notna().all() else labels.astype(str)
     return pd.Index(labels.loc[keys.sort_values(kind="stable").index], dtype=object)
+
+
+def _index_in(labels: pd.Index, cells: pd.Series) -> np.ndarray:
+    """Return the index of each cell among the labels, or -1."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    return labels.get_indexer(distinct.astype(object))[codes]
 
 
 def _require_few(options: int) -> None:
@@ -96,7 +104,7 @@ def _given_offers(
     """Read the columns of the offer, and refuse a choice of something else."""
     if offered.shape[1] < 2:
         raise InputError("`offered` needs a column for each place, such as left and right.")
-    places = labels.get_indexer(offered.to_numpy(object).ravel()).reshape(offered.shape)
+    places = np.column_stack([_index_in(labels, column) for _, column in offered.items()])
     was_offered = (chosen != _NONE) & (places == chosen[:, None]).any(axis=1)
     is_wrong = choice.notna().to_numpy() & ~was_offered
     if is_wrong.any():

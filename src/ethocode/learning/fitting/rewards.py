@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ethocode.core import Note, NoteKind
 
@@ -49,7 +50,7 @@ class RewardScale:
         else:
             origin, unit = lowest, highest - lowest
         outcomes = (rewards - origin) / unit
-        steps = np.diff(np.sort(outcomes))
+        steps = np.diff(np.sort(pd.unique(outcomes)))
         steps = steps[steps > _ROUNDING]
         # A choice is reinforced if it pays more than usual, and a cue if any US follows it.
         threshold = float(outcomes.mean()) if for_choices else 0.0

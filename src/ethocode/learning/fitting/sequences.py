@@ -30,32 +30,51 @@ class Sequences(NamedTuple):
     notes: list[Note]
 
 
+class _Rows(NamedTuple):
+    """Each row's `position` in the table, the indices of its `animal` and `label`, its `trial`."""
+
+    position: np.ndarray
+    animal: np.ndarray
+    label: np.ndarray
+    trial: np.ndarray
+
+    def in_order(self, order: np.ndarray) -> "_Rows":
+        """Return the rows with these indices."""
+        return _Rows(*(column[order] for column in self))
+
+    def labelled(self) -> np.ndarray:
+        """Return the index of each pair of an animal and a label, in the order of first rows."""
+        codes, _ = pd.factorize(self.animal * (self.label.max() + 1) + self.label)
+        return codes
+
+
 def find_sequences(frame: pd.DataFrame, columns: ColumnNames, resume: bool) -> Sequences:
     """Order the rows by animal, block and trial. Animals keep the order of their first rows."""
     _require_filled(frame, [*columns.sequence, *([columns.trial] if columns.trial else [])])
     if resume and not columns.block:
         raise InputError("`resume` concerns blocks; name their column (`block`).")
-    rows = pd.DataFrame(
-        {
-            "animal": _codes(frame, columns.subject),
-            "label": _codes(frame, columns.block),
-            "trial": _trial_numbers(frame, columns),
-        }
+    rows = _Rows(
+        position=np.arange(len(frame)),
+        animal=_codes(frame, columns.subject),
+        label=_codes(frame, columns.block),
+        trial=_trial_numbers(frame, columns),
     )
-    ordered, notes = _in_blocks(rows, counts_restart=bool(columns.block and columns.trial))
-    is_repeat = ordered.duplicated(["block", "trial"])
+    ordered, block, notes = _in_blocks(rows, counts_restart=bool(columns.block and columns.trial))
+    is_repeat = _repeats(block, ordered.trial)
     if is_repeat.any() and columns.trial:
-        _refuse_repeat(frame.loc[is_repeat.idxmax(), [*columns.sequence, columns.trial]])
+        repeated = frame.iloc[ordered.position[is_repeat.argmax()]]
+        _refuse_repeat(repeated[[*columns.sequence, columns.trial]])
     if is_repeat.any():  # a column that merely has the name "trial" counts something else
-        ordered, notes = _in_blocks(rows.assign(trial=np.arange(len(rows))), counts_restart=False)
-    if not columns.trial and _was_reordered(ordered):
+        ordered, block, notes = _in_blocks(rows._replace(trial=rows.position), counts_restart=False)
+    goes_back = (np.diff(ordered.position) < 0) & (np.diff(block) == 0)
+    if goes_back.any() and not columns.trial:
         notes.append(_SORTED)
     if not columns.block and "block" in frame and frame["block"].nunique() > 1:
         notes.append(_BLOCK_UNUSED)
     if resume:
-        sequence = ordered.groupby(["animal", "label"], sort=False).ngroup()
+        sequence = pd.Series(ordered.labelled(), ordered.position)
         return Sequences(sequence.sort_values(kind="stable"), notes)
-    return Sequences(ordered["block"], notes + _notes_on_returns(ordered))
+    return Sequences(pd.Series(block, ordered.position), notes + _notes_on_returns(ordered, block))
 
 
 def _codes(frame: pd.DataFrame, name: str | None) -> np.ndarray:
@@ -77,59 +96,61 @@ def _trial_numbers(frame: pd.DataFrame, columns: ColumnNames) -> np.ndarray:
     return np.arange(len(frame))
 
 
-def _in_blocks(rows: pd.DataFrame, *, counts_restart: bool) -> tuple[pd.DataFrame, list[Note]]:
-    """Sort the rows, and number each `block`: a run of an animal's rows with one label.
+def _in_blocks(rows: _Rows, *, counts_restart: bool) -> tuple[_Rows, np.ndarray, list[Note]]:
+    """Sort the rows, and give the block of each: a run of an animal's rows with one label.
 
     With `counts_restart`, a block also ends where the count of its trials starts again.
     """
-    if rows.duplicated(["animal", "trial"]).any():  # trials are counted within blocks or days
-        rows = rows.sort_values("animal", kind="stable")
+    by_trial = rows.in_order(np.lexsort((rows.trial, rows.animal)))
+    if _repeats(by_trial.animal, by_trial.trial).any():  # they are counted within blocks or days
+        rows = rows.in_order(np.argsort(rows.animal, kind="stable"))
     else:
-        rows = rows.sort_values(["animal", "trial"])
-    labelled = rows.groupby(["animal", "label"], sort=False).ngroup()
-    run = labelled.diff().ne(0).cumsum()
+        rows = by_trial
+    labelled = rows.labelled()
+    run = np.append(0, np.diff(labelled) != 0).cumsum()
     notes = []
-    if _are_interleaved(rows["trial"], labelled, run):
+    if _are_interleaved(rows.trial, labelled, run):
         block = labelled
         notes.append(_INTERLEAVED)
     elif counts_restart:
-        block = _split_at_restarts(rows["trial"], run)
+        block = _split_at_restarts(rows.trial, run)
     else:
         block = run
-    return rows.assign(block=block).sort_values(["block", "trial"]), notes
+    order = np.lexsort((rows.trial, block))
+    return rows.in_order(order), block[order], notes
 
 
-def _are_interleaved(trial: pd.Series, labelled: pd.Series, run: pd.Series) -> bool:
+def _repeats(group: np.ndarray, trial: np.ndarray) -> np.ndarray:
+    """Mark the sorted rows whose group and trial are those of the next."""
+    return (np.diff(group) == 0) & (np.diff(trial) == 0)
+
+
+def _are_interleaved(trial: np.ndarray, labelled: np.ndarray, run: np.ndarray) -> bool:
     """Return whether labels return because the rows are mixed, and not because blocks do."""
-    if run.nunique() == labelled.nunique():
+    if run.max() == labelled.max():
         return False
-    if (run.value_counts() == 1).mean() > _MOST_SINGLE_ROWS:
+    if (np.bincount(run) == 1).mean() > _MOST_SINGLE_ROWS:
         return True
-    if pd.DataFrame({"labelled": labelled, "trial": trial}).duplicated().any():
+    rows = pd.DataFrame({"labelled": labelled, "run": run, "trial": trial})
+    if rows.duplicated(["labelled", "trial"]).any():
         return False
     # Each label's trials are numbered once. The numbers of true blocks then do not overlap.
-    runs = trial.groupby([labelled, run]).agg(["min", "max"]).sort_values("min")
-    last_of_previous = runs["max"].groupby(level=0).shift()
+    runs = rows.groupby(["labelled", "run"])["trial"].agg(["min", "max"]).sort_values("min")
+    last_of_previous = runs["max"].groupby("labelled").shift()
     return bool((runs["min"] < last_of_previous).any())
 
 
-def _split_at_restarts(trial: pd.Series, run: pd.Series) -> pd.Series:
+def _split_at_restarts(trial: np.ndarray, run: np.ndarray) -> np.ndarray:
     """Start a block where the count of trials starts again, as when two days share a label."""
-    is_repeat = pd.DataFrame({"run": run, "trial": trial}).duplicated()
-    is_first_number = trial == trial.groupby(run).transform("first")
-    restarts = is_repeat & is_first_number & (trial.diff() < 0)
-    return run + restarts.cumsum()
+    first_of_run = np.searchsorted(run, run)
+    is_first_number = trial == trial[first_of_run]
+    counts_back = np.append(False, np.diff(trial) < 0)
+    return run + (is_first_number & counts_back).cumsum()
 
 
-def _was_reordered(ordered: pd.DataFrame) -> bool:
-    """Return whether any block's rows have left the order of the table."""
-    goes_back = np.diff(ordered.index) < 0
-    return bool((goes_back & (np.diff(ordered["block"]) == 0)).any())
-
-
-def _notes_on_returns(ordered: pd.DataFrame) -> list[Note]:
+def _notes_on_returns(ordered: _Rows, block: np.ndarray) -> list[Note]:
     """Say so if an animal has several blocks with one label."""
-    returns = int(ordered.drop_duplicates("block").duplicated(["animal", "label"]).sum())
+    returns = int(np.count_nonzero(np.diff(block)) - ordered.labelled().max())
     if returns == 0:
         return []
     text = (
