@@ -10,6 +10,7 @@ from .fitting.candidate import parameters_of as parameters_of
 from .fitting.cells import Code as Code
 from .fitting.comparison import Comparison as Comparison
 from .fitting.comparison import compare as compare
+from .fitting.effects import Effects as Effects
 from .fitting.fit import fit as fit
 from .fitting.observations import Observations as Observations
 from .fitting.recovery import Recovery as Recovery

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import binom
 
 import ethocode as ec
 from ethocode.analyses.tree import described
@@ -49,9 +48,9 @@ def test_animals_that_learn_in_a_step_are_found_to(stepwise):
     ranking, parameters = said(stepwise)[:2]
     assert ranking.startswith("The model step predicts held-out responses best. It beats delta by")
     assert "do not tell" not in ranking
-    assert parameters.startswith("step, all animals: chance")
+    assert parameters.startswith("step, population: chance")
     assert described(stepwise, "headline")["model"] == ["step"]
-    chance = stepwise["chance"].sel(model="step")
+    chance = stepwise["chance"].sel(model="step", source="population")
     assert chance.low < 0.3 < chance.high
 
 
@@ -81,42 +80,37 @@ def test_each_group_gets_the_rate_of_its_own_animals(pooling):
     rates = [0.2, 0.6] * 4 + [0.4] * 2
     data = conditioning(gradual_learners(rates), groups)
     tree = fit(data, ["constant", "delta"], pooling=pooling, fixed={"naive": 0, "ceiling": 1})
-    alpha = tree["alpha"].value.sel(model="delta")
-    assert_allclose(alpha.sel(source=["group slow", "group fast"]), [0.2, 0.6], atol=0.04)
+    assert_allclose(tree["mean_alpha"].value.sel(source=["slow", "fast"]), [0.2, 0.6], atol=0.04)
     (note,) = [note for note in notes_from_attrs(tree.attrs) if "animals in odd" in note]
     assert (note.kind, note.concerns) == (NoteKind.TOO_FEW, ("8", "9"))
 
 
-KNOWN_ENDS = {"naive": 0, "ceiling": 1}
+def test_a_group_that_does_not_learn_differs_in_rate_or_ceiling_but_not_in_a_named_one():
+    generator = np.random.default_rng(0)
+    chance = 0.2 + np.repeat([[0.7], [0]], 30, axis=0) * (1 - 0.6 ** np.arange(8))
+    data = conditioning(
+        generator.random(chance.shape) < chance, ["paired"] * 30 + ["unpaired"] * 30
+    )
+    tree = fit(data, ["delta"], fixed={"naive": 0.2})
+    effect = said(tree)[1]
+    assert effect.startswith("paired minus unpaired, between 30 and 30 animals. The alpha, the ")
+    assert "ceiling or both differ" in effect
+    assert "cannot be told apart" in effect
+    for name in ("alpha", "ceiling"):
+        assert tree[f"difference_in_{name}"].low < 0 < tree[f"difference_in_{name}"].high
 
 
-def test_a_hierarchy_with_many_trials_compares_groups_on_fits_of_each_animal():
-    data = conditioning(gradual_learners([0.2, 0.25, 0.3, 0.4] * 2, 100), ["a", "b"] * 4)
-    by_animal = fit(data, ["delta"], pooling="animal", fixed=KNOWN_ENDS)
-    hierarchy = fit(data, ["delta"], pooling="hierarchical", fixed=KNOWN_ENDS)
-    assert hierarchy["difference_in_alpha"].equals(by_animal["difference_in_alpha"])
-    assert by_animal["difference_in_alpha"].value.item() == pytest.approx(-0.075, abs=0.02)
+def test_of_many_contrasts_only_those_that_differ_are_stated():
+    rates = np.repeat([0.3, 0.3, 0.3, 0.6], 5) + np.tile([-0.02, -0.01, 0, 0.01, 0.02], 4)
+    data = conditioning(gradual_learners(rates), np.repeat(list("abcd"), 5).tolist())
+    texts = said(fit(data, ["delta"], shifted=("alpha",)))[1:-1]
+    assert sorted(text[:9] for text in texts[:3]) == ["a minus d", "b minus d", "c minus d"]
+    assert texts[3].startswith("In 3 of the 6 comparisons, no parameter is shown to differ")
 
 
-def test_a_group_that_does_not_learn_gets_a_warning_and_no_test():
-    responses = np.vstack([step_learners(30), np.tile([[1, 0], [0, 1]], (10, 4))])
-    tree = fit(conditioning(responses, ["paired"] * 30 + ["unpaired"] * 20), ["step"])
-    assert not [name for name in tree.children if name.startswith("difference_in")]
-    notes = [note for note in notes_from_attrs(tree.attrs) if "unpaired" in note]
-    assert [note.kind for note in notes] == [NoteKind.UNRELIABLE, NoteKind.UNDEFINED]
-    assert notes[0].concerns == tuple(map(str, range(30, 50)))
-
-
-def test_a_parameter_at_the_end_of_its_range_is_estimated_but_not_tested():
-    responses = step_learners(60)
-    responses[:30, 0] = 0
-    responses[:30] = np.maximum.accumulate(responses[:30], axis=1)
-    tree = fit(conditioning(responses, ["sure"] * 30 + ["unsure"] * 30), ["step"])
-    assert "difference_in_chance" in tree
-    assert "difference_in_ceiling" not in tree
-    ceiling = tree["mean_ceiling"].sel(source="sure")
-    assert ceiling.low < ceiling.value == 1
-    assert any("sure is not compared with other groups in naive, ceiling" in t for t in said(tree))
+def test_one_animal_gets_a_verdict_over_its_trials():
+    tree = fit(conditioning(gradual_learners([0.2], 40)), ["constant", "delta"])
+    assert said(tree)[0].startswith("The model delta predicts held-out responses best. It beats")
 
 
 def test_the_notes_of_a_losing_model_are_kept_but_do_not_warn():
@@ -128,35 +122,13 @@ def test_the_notes_of_a_losing_model_are_kept_but_do_not_warn():
     assert not any(note.is_warning for note in notes)
 
 
-def test_differences_of_pooled_groups_cover_and_hold_their_level():
-    experiments = 100
-    generator = np.random.default_rng(0)
-    covered = 0
-    false_alarms = 0
-    for _ in range(experiments):
-        has_learned = np.arange(6) >= generator.geometric(np.repeat([0.25, 0.5], 25)[:, None])
-        responses = 1 * (generator.random((50, 6)) < np.where(has_learned, 0.8, 0))
-        data = conditioning(responses).observations
-        slow, fast = [
-            ec.learning.fit(
-                data.of_subjects(own), "step", pooling="pooled", starts=1, fixed={"naive": 0}
-            ).pseudo_values()
-            for own in (np.arange(25), np.arange(25, 50))
-        ]
-        chance = ec.stats.group_difference(slow["chance"], fast["chance"], 199)
-        ceiling = ec.stats.group_difference(slow["ceiling"], fast["ceiling"], 199)
-        covered += chance.low < -0.25 < chance.high
-        false_alarms += ceiling.p_value <= 0.05
-    assert binom.ppf(0.005, experiments, 0.95) <= covered < experiments
-    assert false_alarms <= binom.ppf(0.995, experiments, 0.05)
-
-
 def test_fits_by_animal_are_stated_as_their_mean():
     data = conditioning(gradual_learners([0.2, 0.3, 0.7]))
     tree = fit(data, ["delta"], pooling="animal", fixed={"naive": 0, "ceiling": 1})
     alpha = tree["alpha"].value.squeeze()
     assert alpha.source.values.tolist() == ["0", "1", "2", "mean of animals"]
-    assert alpha[-1] == pytest.approx(alpha[:-1].mean())
+    # The scale of a rate is that of log(rate + 0.05).
+    assert alpha[-1] == pytest.approx(np.exp(np.log(alpha[:-1] + 0.05).mean()) - 0.05)
     assert said(tree)[0].startswith(f"delta, mean of animals: alpha {alpha[-1].item():.2f} ")
 
 
@@ -168,16 +140,19 @@ def test_an_animal_may_have_any_name():
 
 
 @pytest.mark.parametrize(
-    ("animals", "trials", "pooling"), [(3, 99, "pooled"), (3, 100, "animal"), (2, 10, "animal")]
+    ("animals", "trials", "pooling"),
+    [(3, 10, "hierarchical"), (3, 100, "hierarchical"), (2, 10, "animal")],
 )
-def test_animals_with_few_trials_are_pooled(animals, trials, pooling):
+def test_animals_may_differ_by_default(animals, trials, pooling):
     tree = fit(conditioning(gradual_learners([0.3] * animals, trials)), ["constant"])
     assert described(tree, "settings")["pooling"] == pooling
 
 
 def test_a_fixed_parameter_does_not_handicap_the_model_without_learning():
     responses = step_learners(20)
-    tree = fit(conditioning(responses), ["delta", "constant"], fixed={"naive": 0.01})
+    tree = fit(
+        conditioning(responses), ["delta", "constant"], fixed={"naive": 0.01}, pooling="pooled"
+    )
     assert tree["naive"].model.values.tolist() == ["constant"]
     assert tree["naive"].value.item() == pytest.approx(responses.mean(), abs=1e-3)
 

@@ -51,8 +51,8 @@ def test_intervals_cover_each_animals_truth(bandit, choices, assert_rate):
 
 def test_each_fifth_of_the_trials_is_scored_by_a_fit_to_the_rest(responses):
     # Without learning, the fit is the mean and the deviation of the training trials.
-    values = np.random.default_rng(0).normal(size=(3, 20))
-    expected = np.zeros(3)
+    values = np.random.default_rng(0).normal(size=(2, 20))
+    expected = np.zeros(2)
     for animal, own in enumerate(values):
         for fold in range(5):
             is_test = np.arange(20) % 5 == fold
@@ -69,7 +69,7 @@ def test_a_fit_at_chance_says_so(bandit, choices):
 
 
 def test_an_animal_is_at_chance_unless_its_gain_outweighs_its_parameters(bandit, choices):
-    found = fit(choices(bandit([0.3] * 40, [1] * 40, trials=60)), "delta")
+    found = fit(choices(bandit([0.3] * 40, [1] * 40, trials=60)), "delta", pooling="animal")
     gain = found.log_likelihood - 60 * np.log(0.5)
     assert found.notes[0].concerns == tuple(str(animal) for animal in gain.index[gain < 2])
 
@@ -77,13 +77,29 @@ def test_an_animal_is_at_chance_unless_its_gain_outweighs_its_parameters(bandit,
 def test_an_animal_with_few_trials_gets_a_warning(bandit, choices):
     table = bandit([0.3, 0.3], [4, 4], trials=30).iloc[:-1]
     notes = fit(choices(table), "delta").notes
-    (note,) = [note for note in notes if note.kind is NoteKind.TOO_FEW]
+    (note,) = [note for note in notes if note.startswith("Too few trials")]
     assert note.is_warning
     assert note.concerns == ("1",)
 
 
 def test_a_value_at_the_end_of_its_range_gets_a_warning(bandit, choices):
     data = choices(bandit([0.1, 0.9], [6, 6]))
-    (note,) = fit(data, "delta", bounds={"alpha": (0, 0.5)}).notes
+    note = fit(data, "delta", bounds={"alpha": (0, 0.5)}).notes[0]
     assert note == "The best alpha is at an end of its range (1)."
+    assert note.is_warning
+
+
+def test_a_few_animals_at_the_end_of_a_range_do_not_set_the_mean(bandit, choices):
+    # Their arithmetic mean would be above all the others, and its interval would reach below 0.
+    data = choices(bandit([0.02] * 7 + [1], [8] * 8, trials=300))
+    found = fit(data, "delta", fixed={"inverse_temperature": 8})
+    assert found.parameters.alpha.mean() > 0.13
+    assert 0 <= found.overall.low.item() < found.overall.value.item() < 0.08
+    assert found.overall.value.source.item() == "mean of animals"
+
+
+def test_a_parameter_that_most_animals_do_not_identify_is_named(bandit, choices):
+    guessers = choices(bandit([0] * 4, [0] * 4, trials=100))
+    notes = fit(guessers, "delta").notes
+    (note,) = [note for note in notes if "hardly identify alpha, so its mean" in note]
     assert note.is_warning

@@ -65,6 +65,7 @@ def test_parameters_can_be_held_freed_and_bounded(bandit, choices):
         ([0, 1, 1], {"bounds": {"alpha": (0.5, 0.1)}}, "in order"),
         ([0, 1, 1], {"bounds": {"naive": (0, 2)}}, "naive must be"),
         ([0, 1, 1], {"pooling": "hierarchical"}, "needs 3 animals"),
+        ([0, 1, 1], {"pooling": "partial"}, "Unknown pooling"),
     ],
 )
 def test_bad_input_is_named(responses, options, message):
@@ -79,9 +80,18 @@ def test_bad_input_is_named(responses, options, message):
         ("step", "needs binary responses"),
         (TD(), "needs a neural signal"),
         ("td-presence", "only simulated"),
-        ("delta+non-learners", "needs a pooled fit"),
+        ("delta+non-learners", "needs a pooled or a hierarchical fit"),
     ],
 )
 def test_a_model_that_does_not_suit_the_data_is_refused(model, message):
     with pytest.raises(InputError, match=message):
         fit({"y": [0.1, 0.5, 0.7]}, model, response="y")
+
+
+@pytest.mark.parametrize(
+    ("animals", "trials", "pooling"),
+    [(3, 99, "hierarchical"), (3, 100, "animal"), (2, 10, "animal")],
+)
+def test_animals_with_few_trials_are_fitted_as_a_population(animals, trials, pooling, responses):
+    values = np.random.default_rng(0).random((animals, trials)) < 0.5
+    assert fit(responses(values), "constant").pooling == pooling

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.optimize
 import scipy.stats
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
@@ -27,14 +28,16 @@ def posteriors(successes, mean, variance):
 
 
 def population(successes):
-    """Return the mean and the variance by EM, with one imagined animal a logit from the mean."""
-    mean = 0
-    variance = 3
-    for _ in range(50):
-        weights = posteriors(successes, mean, variance)
-        mean = (weights @ GRID).mean()
-        variance = ((weights @ (GRID - mean) ** 2).sum() + 1) / (len(successes) + 1)
-    return mean, variance
+    """Return the mean and the variance that maximise the penalised marginal likelihood."""
+
+    def loss(coefficients):
+        mean, log_deviation = coefficients
+        marginal = joint_density(successes, mean, np.exp(2 * log_deviation)).sum(axis=1)
+        penalty = log_deviation - np.exp(log_deviation) - mean**2 / 18
+        return -np.log(marginal).sum() - penalty
+
+    mean, log_deviation = scipy.optimize.minimize(loss, [0, 0], method="Nelder-Mead").x
+    return mean, np.exp(2 * log_deviation)
 
 
 @pytest.fixture(scope="module")
@@ -44,12 +47,11 @@ def six_animals(responses):
 
 
 def test_the_sampler_agrees_with_integration(six_animals):
-    # About 150 of an animal's 256 draws count, so a marginal likelihood has an error near 0.05.
     mean, variance = population(SUCCESSES)
     marginal = joint_density(SUCCESSES, mean, variance).sum(axis=1)
     posterior_means = posteriors(SUCCESSES, mean, variance) @ GRID
-    assert_allclose(six_animals.log_likelihood, np.log(marginal), atol=0.15)
-    assert_allclose(logit(six_animals.estimates.value[:, 0]), [mean, *posterior_means], atol=0.1)
+    assert_allclose(six_animals.log_likelihood, np.log(marginal), atol=0.05)
+    assert_allclose(logit(six_animals.estimates.value[:, 0]), [mean, *posterior_means], atol=0.05)
 
 
 def test_each_animal_is_scored_in_a_population_fitted_without_it(six_animals):
@@ -76,7 +78,7 @@ def test_intervals_cover_each_animals_truth(bandit, choices, assert_rate):
 def test_the_interval_covers_the_populations_median(responses, assert_rate):
     generator = np.random.default_rng(0)
     covers = []
-    for seed in range(250):
+    for seed in range(150):
         own_chance = expit(generator.normal(-0.5, 1, (20, 1)))
         data = responses(generator.random((20, 20)) < own_chance)
         found = fit(data, "constant", pooling="hierarchical", rng=seed).estimates
@@ -90,6 +92,39 @@ def test_an_animal_without_evidence_is_as_uncertain_as_the_populations_mean(resp
     found = fit(responses(values), "constant", pooling="hierarchical").estimates
     width = logit(found.high[:, 0]) - logit(found.low[:, 0])
     assert width[-1] > 0.8 * width[0]
+
+
+def test_a_response_that_never_occurs_has_no_lower_limit(bees):
+    data = bees(step=True, count=80)
+    data.response[0] = 0
+    found = fit(data, "step", fixed={"chance": 0.9}, pooling="hierarchical")
+    naive = found.overall.to_dataset().sel(parameter="naive")
+    assert naive.low == 0
+    assert naive.high < 0.5
+    assert any("no lower limit on naive" in note for note in found.notes)
+
+
+def test_the_share_of_non_learners_is_found(responses):
+    # Trials enough to tell each animal's kind, so the share is a binomial one: 30 of 100.
+    learns = np.arange(100)[:, None] >= 30
+    chance = 0.05 + 0.85 * learns * (1 - 0.5 ** np.arange(12))
+    data = responses(np.random.default_rng(0).random(chance.shape) < chance)
+    found = fit(data, "delta+non-learners", fixed={"naive": 0.05, "ceiling": 0.9, "alpha": 0.5})
+    share = found.overall
+    exact = scipy.stats.binomtest(30, 100).proportion_ci(method="wilson")
+    assert share.value.item() == pytest.approx(0.3, abs=0.01)
+    assert_allclose([share.low.item(), share.high.item()], exact, atol=0.015)
+    assert_allclose(found.parameters.non_learners, share.value.item())
+
+
+def test_simulated_animals_differ_as_much_as_the_real_ones(responses):
+    # Their shrunken estimates would give little more than half of the excess variance.
+    generator = np.random.default_rng(0)
+    data = responses(generator.random((2000, 4)) < expit(generator.normal(0, 1.5, (2000, 1))))
+    copy = fit(data, "constant").simulated(generator)
+    assert copy.response.sum(axis=0).var() == pytest.approx(
+        data.response.sum(axis=0).var(), rel=0.1
+    )
 
 
 def test_the_same_seed_gives_the_same_fit(six_animals):

@@ -60,18 +60,8 @@ def test_only_a_fit_at_chance_gets_a_warning(pooling, bandit, choices):
     learners = choices(bandit([0.3] * 5, [4] * 5, trials=60))
     guessers = choices(bandit([0] * 5, [0] * 5, trials=60))
     assert fit(learners, "delta", pooling=pooling).notes == ()
-    (note,) = fit(guessers, "delta", pooling=pooling).notes
-    assert note.kind is NoteKind.UNRELIABLE
-    assert note.is_warning
-
-
-@pytest.mark.parametrize("animals", [12, 450])
-def test_the_pseudo_values_of_a_share_of_responses_are_the_animals_own_shares(animals):
-    responses = np.random.default_rng(0).random((animals, 6)) < 0.4
-    table = {"animal": np.repeat(np.arange(animals), 6), "response": 1 * responses.ravel()}
-    found = fit(table, "constant", pooling="pooled", subject="animal", response="response")
-    # Many animals are split into batches, each of which is centred on the estimate.
-    tolerance = 0.005 if animals == 12 else 0.04
-    assert found.pseudo_values()["naive"].values == pytest.approx(
-        responses.mean(axis=1), abs=tolerance
-    )
+    at_chance, unidentified, *_ = fit(guessers, "delta", pooling=pooling).notes
+    assert at_chance.kind is NoteKind.UNRELIABLE
+    assert unidentified.startswith("These data hardly identify alpha")
+    assert at_chance.is_warning
+    assert unidentified.is_warning

@@ -79,6 +79,11 @@ def climb(
     return Optimum(searches.point, searches.value)
 
 
+def hessians(objective: Objective, points: np.ndarray, problems: np.ndarray) -> np.ndarray:
+    """Return the second derivatives (problem, parameter, parameter) at (parameter, problem)."""
+    return _expand(objective, points, problems).hessian
+
+
 class _Expansion(NamedTuple):
     """The objective to second order around some points, with the point on the first axis."""
 
@@ -144,7 +149,7 @@ def _coarse_starts(objective: Objective, problems: int, parameters: int, starts:
     The result is (parameter, search), with the searches in the order (start, problem).
     """
     points_a_band = 2 * 2 ** min(parameters, 4)  # twice the corners of a cube, up to 32
-    grid = _even_points(starts * points_a_band, parameters)
+    grid = even_points(starts * points_a_band, parameters)
     for_all_problems = np.broadcast_to(grid[..., None], (*grid.shape, problems))
     values = objective(for_all_problems, np.arange(problems))
     best_in_band = values.reshape(starts, points_a_band, problems).argmax(axis=1)
@@ -152,7 +157,7 @@ def _coarse_starts(objective: Objective, problems: int, parameters: int, starts:
     return grid[:, (band_start + best_in_band).ravel()]
 
 
-def _even_points(count: int, parameters: int) -> np.ndarray:
+def even_points(count: int, parameters: int) -> np.ndarray:
     """Return points (parameter, count) that fill the unit cube evenly, sorted by the first axis.
 
     The other axes follow a Kronecker sequence, whose steps are the inverse powers of the root of

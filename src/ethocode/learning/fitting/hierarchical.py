@@ -1,89 +1,181 @@
-"""Fit each animal as a member of a population, by empirical Bayes."""
+"""Fit each animal as a member of a population, which groups and conditions may shift."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from ethocode.core import Estimate, InputError
-from ethocode.learning.fitting._empirical_bayes import place_of, sample_posteriors
-from ethocode.learning.fitting.pooled import AcrossAnimalsFit
-from ethocode.stats import student_margin
+from ethocode.core import InputError, listed
+from ethocode.learning.fitting.candidate import Candidate
+from ethocode.learning.fitting.effects import METHOD, Effects, effects_of
+from ethocode.learning.fitting.places import Places
+from ethocode.learning.fitting.pooled import AcrossAnimalsFit, PooledFit
+from ethocode.learning.fitting.population.design import (
+    NON_LEARNERS,
+    Design,
+    Population,
+    place_of,
+)
+from ethocode.learning.fitting.population.medians import Medians
+from ethocode.learning.fitting.population.predictors import Predictors, Shifts
+from ethocode.learning.fitting.population.quadrature import Quadrature
+from ethocode.learning.fitting.population.searches import best_for, find_peak
+from ethocode.learning.fitting.result import Fit
+from ethocode.stats import Seed, student_margin
 
 # With one held out, two must be left to give the population a spread.
-_FEWEST_ANIMALS = 3
+FEWEST_ANIMALS = 3
+# The draws for each animal and random effect: in the searches, and for the animals' own results.
+# The study `seeds` of benchmarks/accuracy_groups.py measures the error that they leave.
+_DRAWS_AN_EFFECT = 40
+_FINAL_DRAWS_AN_EFFECT = 240
+
+
+def fit_hierarchy(
+    candidate: Candidate, starts: int, rng: Seed, level: float, shifts: Shifts
+) -> Fit:
+    """Fit a population. Without free parameters there is none, and all animals are alike."""
+    if not candidate.scales:
+        return PooledFit(candidate, starts, rng, level)
+    return HierarchicalFit(candidate, starts, rng, level, shifts)
 
 
 class HierarchicalFit(AcrossAnimalsFit):
-    """Each animal has its own parameters, whose logits come from one Gaussian population."""
+    """Each animal has its own parameters, whose logits come from a Gaussian population."""
 
     pooling = "hierarchical"
+    _method = METHOD
+
+    def __init__(
+        self, candidate: Candidate, starts: int, rng: Seed, level: float, shifts: Shifts
+    ) -> None:
+        animals = len(candidate.data.subjects)
+        if animals < FEWEST_ANIMALS:
+            raise InputError(
+                f"A hierarchical fit needs {FEWEST_ANIMALS} animals, but there are {animals}."
+            )
+        unknown = [name for name in shifts.shifted if name not in candidate.scales]
+        if unknown:
+            raise InputError(
+                f"{candidate.name} has no free parameter {listed(unknown)} to shift; it has "
+                f"{listed(candidate.scales, most=20)}."
+            )
+        self._shifts = shifts
+        self._predictors = Predictors(candidate.data, shifts)
+        self._shifted = list(shifts.shifted or candidate.scales)
+        data = replace(candidate.data, condition=self._predictors.condition)
+        super().__init__(replace(candidate, data=data), starts, rng, level)
 
     @cached_property
-    def estimates(self) -> Estimate:
-        """The population's median, and then each animal's posterior, with their intervals."""
-        mean = self._population.mean[:, None]
-        margin = self._margin_of_mean()[:, None]
-        own_low, own_high = self._animals_intervals(margin)
-        return self._estimate(
-            best=place_of(np.hstack([mean, self._mean_logits])),
-            low=place_of(np.hstack([mean - margin, own_low])),
-            high=place_of(np.hstack([mean + margin, own_high])),
-            sources=["population", *map(str, self.data.subjects)],
-            method="empirical Bayes",
-        )
+    def effects(self) -> Effects:
+        """What the groups, conditions and covariates do to the parameters."""
+        if not self._shifts:
+            return super().effects
+        shifted = [name for name in self.free if name in self._shifted]
+        return effects_of(self._medians, self._predictors, shifted, self.data.subjects)
+
+    @property
+    def points_by_condition(self) -> np.ndarray:
+        """The places (parameter, condition, subject) at each animal's posterior mean."""
+        logits = self._design.logits(self._posterior.mean()[..., None])
+        return self._with_shared_non_learners(place_of(logits[:, :, 0]))
+
+    def drawn_points(self, generator: np.random.Generator) -> np.ndarray:
+        """Draw new animals from the population, since the fitted ones are shrunken together.
+
+        Parameters
+        ----------
+        generator
+            The source of randomness.
+
+        Returns
+        -------
+        np.ndarray
+            Their places (parameter, condition, subject).
+        """
+        effects = generator.normal(self._population.mean, self._population.deviation)
+        logits = self._design.logits(effects[..., None])
+        return self._with_shared_non_learners(place_of(logits[:, :, 0]))
 
     def _search(self) -> None:
         """Fit the population. An animal's point is at the posterior mean of its logits."""
-        if "non_learners" in self.free or self._animals < _FEWEST_ANIMALS:
-            raise InputError(
-                f"A hierarchical fit needs {_FEWEST_ANIMALS} animals, and has no share of "
-                "non-learners."
-            )
+        design = Design(self.free, self._predictors, self._shifted)
+
+        def score(effects: np.ndarray, animals: np.ndarray) -> np.ndarray:
+            """Return the log likelihood (animal, draw) of effects (animal, effect, draw)."""
+            return self.candidate.log_likelihood(place_of(design.logits(effects)), animals).T
+
         generator = np.random.default_rng(self.rng)
-        self._draws, self._population = sample_posteriors(
-            self.candidate.log_likelihood, self._animals, len(self.free), generator
-        )
-        posterior = self._draws.posterior(self._population)
-        self._weights = posterior.weights
-        self._mean_logits = self._draws.mean_logits(posterior.weights)
-        self.size = 2 * len(self.free)  # a mean and a variance for each
-        self.points = place_of(self._mean_logits)
-        self._log_likelihood = posterior.log_likelihood
+        shape = (design.animals, design.effects, _DRAWS_AN_EFFECT * design.effects)
+        self._design = design
+        self._peak = find_peak(design, Quadrature.of(score, shape, generator))
+        self._medians = Medians(self._peak, self.candidate.scales, self.level)
+        self._population = design.population(self._peak.top.coefficients)
+        final_draws = _FINAL_DRAWS_AN_EFFECT * design.effects
+        self._quadrature = self._peak.marginal.quadrature.with_draws(final_draws, generator)
+        self._posterior = self._quadrature.posterior(self._population)
+        self._mean_logits = self._posterior.mean()[:, design.mean_effects].T
+        self.size = design.size
+        self.points = self._with_shared_non_learners(place_of(self._mean_logits))
+        self._log_likelihood = self._posterior.log_likelihood
+
+    def _like(self, candidate: Candidate) -> Fit:
+        """Fit another candidate with the same shifts, as far as it has the parameters."""
+        shifted = tuple(name for name in self._shifts.shifted if name in candidate.scales)
+        shifts = replace(self._shifts, shifted=shifted)
+        return fit_hierarchy(candidate, self.starts, self.rng, self.level, shifts)
+
+    @cached_property
+    def _overall(self) -> Places:
+        """The population's median."""
+        return self._medians.places(self.free, [self._predictors.overall])
+
+    @cached_property
+    def _places(self) -> Places:
+        """The population's median, and then each animal's posterior."""
+        low, high = self._animals_intervals()
+        own = Places(self.points, place_of(low), place_of(high), list(map(str, self.data.subjects)))
+        if NON_LEARNERS in self.free:  # a share belongs to no single animal
+            is_share = np.array(self.free)[:, None] == NON_LEARNERS
+            best, low, high = np.where(is_share, np.nan, own[:3])
+            own = Places(best, low, high, own.sources)
+        return self._overall.joined(own)
 
     def _cross_validate(self) -> np.ndarray:
         """Return each animal's marginal log likelihood in a population fitted without its fold."""
-        held_out = np.empty(self._animals)
+        mean = np.empty_like(self._population.mean)
+        deviation = np.empty_like(mean)
         for is_test in self._test_animals():
-            population = self._draws.of_animals(~is_test).fit_population(self._population)
-            held_out[is_test] = self._draws.of_animals(is_test).posterior(population).log_likelihood
-        return held_out
+            population = self._design.population(best_for(self._peak, ~is_test))
+            mean[is_test] = population.mean[is_test]
+            deviation[is_test] = population.deviation[is_test]
+        return self._quadrature.posterior(Population(mean, deviation)).log_likelihood
 
-    def _margin_of_mean(self) -> np.ndarray:
-        """Return half the width of the interval for the population's mean of each logit.
+    def _with_shared_non_learners(self, places: np.ndarray) -> np.ndarray:
+        """Put the population's share of non-learners into places (parameter, ..., animal)."""
+        if NON_LEARNERS in self.free:
+            row = self.free.index(NON_LEARNERS)
+            logits = self._population.mean[:, self._design.mean_effects[row]]
+            places[row] = self._medians.place(NON_LEARNERS, logits)
+        return places
 
-        An animal's score for that mean is (its posterior mean - the mean) / the variance. The sum
-        of the squared scores estimates the Fisher information.
-        """
-        mean, variance = self._population
-        scores = (self._mean_logits - mean[:, None]) / variance[:, None]
-        information = (scores**2).sum(axis=1)
-        return student_margin(1 / information, self._animals - 1, self.level)
-
-    def _animals_intervals(self, margin_of_mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _animals_intervals(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the ends (parameter, animal) of the posterior intervals of the logits.
 
         A posterior takes the population's mean as known. It moves with that mean by its shrinkage,
-        posterior variance / population variance, so that share of the mean's margin is added in
+        posterior covariance / population variance, so that share of the mean's margin is added in
         quadrature.
         """
-        logits = self._draws.logits
-        centre = self._mean_logits
+        rows = self._design.mean_effects
+        logits = self._posterior.effects[:, rows]
+        weights = np.broadcast_to(self._posterior.weights[:, None], logits.shape)
         tail = (1 - self.level) / 2
-        weights = np.broadcast_to(self._weights, logits.shape)
         low, high = np.quantile(
-            logits, [tail, 1 - tail], axis=1, weights=weights, method="inverted_cdf"
-        )
-        posterior_variance = ((logits - centre[:, None]) ** 2 * self._weights).sum(axis=1)
-        shrinkage = posterior_variance / self._population.variance[:, None]
-        added = shrinkage * margin_of_mean
+            logits, [tail, 1 - tail], axis=2, weights=weights, method="inverted_cdf"
+        ).mT
+        shrinkage = self._posterior.covariance() / self._population.deviation[:, None] ** 2
+        follows = (shrinkage @ self._design.jacobian[:, : self._design.effects])[:, rows]
+        variance = np.vecdot(follows @ self._peak.covariance, follows).T
+        added = student_margin(variance, self._animals - 1, self.level)
+        centre = self._mean_logits
         return centre - np.hypot(low - centre, added), centre + np.hypot(high - centre, added)

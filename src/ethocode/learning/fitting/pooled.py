@@ -1,14 +1,13 @@
 """Fit one set of parameters to all animals, by maximum likelihood."""
 
-import math
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from ethocode.core import Estimate, InputError, Note, NoteKind
+from ethocode.core import InputError, Note, NoteKind
 from ethocode.learning.fitting._newton import Optimum, climb, maximise
 from ethocode.learning.fitting._profile import profile_interval
+from ethocode.learning.fitting.places import Places
 from ethocode.learning.fitting.result import Fit
 from ethocode.stats import interleaved_folds, jackknife_margin
 
@@ -16,8 +15,6 @@ from ethocode.stats import interleaved_folds, jackknife_margin
 ANIMAL_FOLDS = 10
 # A fit without a fold starts near its optimum, and need be no more exact than this, in nats.
 _FOLD_PRECISION = 1e-6
-# Leaving each animal out costs the square of their number, so more are split into batches.
-_MOST_IN_A_JACKKNIFE = 200
 _NO_LEARNING = Note(
     "The fit is no better than no learning, so its parameters mean little.", NoteKind.UNRELIABLE
 )
@@ -33,27 +30,21 @@ class AcrossAnimalsFit(Fit):
         folds = np.arange(min(self._animals, ANIMAL_FOLDS))
         return interleaved_folds(self._animals, ANIMAL_FOLDS) == folds[:, None]
 
-    @cached_property
-    def beats_no_learning(self) -> bool:
-        """Whether AIC prefers it to one model without learning; True if it has no rule to fit."""
-        if not self.candidate.rule.fitted:
-            return True
-        null = self._null_model(PooledFit)
-        gain = np.sum(self._log_likelihood - null._log_likelihood)
-        return bool(gain >= len(self.free) - len(null.free))
-
     def _own_notes(self) -> list[Note]:
-        """Warn of a fit that is no better than no learning."""
-        return [] if self.beats_no_learning else [_NO_LEARNING]
+        """Warn if AIC prefers the model without learning."""
+        if not self.candidate.rule.fitted or self.aic <= self._null_model().aic:
+            return []
+        return [_NO_LEARNING]
 
 
 class PooledFit(AcrossAnimalsFit):
     """All animals have the same parameters."""
 
     pooling = "pooled"
+    _method = "profile likelihood and jackknife"
 
     @cached_property
-    def estimates(self) -> Estimate:
+    def _places(self) -> Places:
         """The parameters, with the wider of a profile-likelihood and a jackknife interval."""
         best = self.points[:, :1]
         peak = self._log_likelihood.sum(keepdims=True)
@@ -62,25 +53,12 @@ class PooledFit(AcrossAnimalsFit):
             margin = jackknife_margin(self._without_each_fold, self.level)[:, None]
             low = np.minimum(low, best - margin)
             high = np.maximum(high, best + margin)
-        return self._estimate(best, low, high, ["all animals"], "profile likelihood and jackknife")
+        return Places(best, low, high, ["all animals"])
 
-    def pseudo_values(self) -> pd.DataFrame:
-        """Return jackknife pseudo-values: a row for each animal, and a column for each parameter.
-
-        Their mean is the estimate, and their standard error is the jackknife's over animals. One
-        of them alone is no estimate of that animal's parameter, and may lie outside its range.
-        """
-        animals = np.arange(self._animals)
-        batches = math.ceil(self._animals / _MOST_IN_A_JACKKNIFE)
-        deviations = np.empty(self.points.shape)
-        for batch in range(batches):
-            members = animals[batch::batches]
-            own = self if batches == 1 else self.refitted(self.data.of_subjects(members))
-            assert isinstance(own, PooledFit)
-            without_each = self._values_at(own._best_points(~np.eye(len(members), dtype=bool)))
-            centre = without_each.mean(axis=1, keepdims=True)
-            deviations[:, members] = (len(members) - 1) * (centre - without_each)
-        return self.parameters + deviations.T
+    @cached_property
+    def _overall(self) -> Places:
+        """The only source."""
+        return self._places
 
     def _search(self) -> None:
         """Maximise the sum of the animals' log likelihoods."""
@@ -97,10 +75,7 @@ class PooledFit(AcrossAnimalsFit):
     @cached_property
     def _without_each_fold(self) -> np.ndarray:
         """The best points (parameter, fold) for the animals outside each fold."""
-        return self._best_points(~self._test_animals())
-
-    def _best_points(self, is_training: np.ndarray) -> np.ndarray:
-        """Return the best points (parameter, fold) for the animals flagged in (fold, subject)."""
+        is_training = ~self._test_animals()
         folds = len(is_training)
         start = self.points[:, :folds]
         if not self.free:

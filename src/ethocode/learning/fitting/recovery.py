@@ -11,6 +11,7 @@ import xarray as xr
 
 from ethocode.compute import parallel_map
 from ethocode.core import Estimate, Result, require_whole
+from ethocode.learning.fitting.places import values_at
 from ethocode.learning.fitting.result import Fit
 from ethocode.stats import Seed, proportion, seeds
 
@@ -36,7 +37,8 @@ class Recovery(Result):
 def recover(fits: Sequence[Fit], copies: int = 10, rng: Seed = 0) -> Recovery:
     """Simulate the experiment from each fit, and fit every model to each copy.
 
-    A simulated choice is paid what that option paid the same animal on a nearby trial.
+    A hierarchical fit draws new animals from its population for each copy. A simulated choice is
+    paid what that option paid the same animal on a nearby trial.
 
     Parameters
     ----------
@@ -88,17 +90,24 @@ class _Outcome(NamedTuple):
 def _simulate_and_refit(fits: Sequence[Fit], copy: _Copy) -> _Outcome:
     """Make one copy of the experiment, and fit every model to it."""
     source = fits[copy.source]
-    data = source.candidate.simulated(source.points, np.random.default_rng(copy.seed))
+    generator = np.random.default_rng(copy.seed)
+    points = source.drawn_points(generator)
+    data = source.candidate.simulated(points, generator)
     refits = [one.refitted(data) for one in fits]
     winner = int(np.argmin([refit.bic for refit in refits]))
-    pairs = pd.DataFrame({"true": _stacked(source), "found": _stacked(refits[copy.source])})
+    found = refits[copy.source].points_by_condition
+    pairs = pd.DataFrame({"true": _stacked(source, points), "found": _stacked(source, found)})
     rows = pairs.reset_index().assign(model=source.candidate.name, copy=copy.number)
     return _Outcome(winner, rows)
 
 
-def _stacked(one: Fit) -> pd.Series:
-    """Return a fit's values by (subject, parameter). In a pooled fit one subject stands for all."""
-    parameters = one.parameters
+def _stacked(one: Fit, points: np.ndarray) -> pd.Series:
+    """Return the values by (subject, parameter) at places (parameter, condition, subject).
+
+    Conditions are averaged. In a pooled fit, one subject stands for all.
+    """
+    values = values_at(one.candidate.scales, points.mean(axis=1))
+    parameters = pd.DataFrame(values.T, one.data.subjects, one.free)
     if one.pooling == "pooled":
         parameters = parameters.head(1)
     return parameters.rename_axis(columns="parameter").stack()

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
-import xarray as xr
-from numpy.typing import ArrayLike
 
-from ethocode.core import Estimate, Note, with_notes
+from ethocode.core import Estimate, InputError, Note, with_notes
 from ethocode.learning.fitting.candidate import Candidate
+from ethocode.learning.fitting.effects import Effects
 from ethocode.learning.fitting.observations import Observations
+from ethocode.learning.fitting.places import Places, identification_notes, values_at
 from ethocode.learning.fitting.trials import trial_table
 from ethocode.stats import Seed
 
@@ -56,6 +56,7 @@ class Fit(ABC):
     points: np.ndarray
     size: int
     _log_likelihood: np.ndarray
+    _method: str
 
     def __init__(self, candidate: Candidate, starts: int, rng: Seed, level: float) -> None:
         self.candidate = candidate
@@ -67,15 +68,34 @@ class Fit(ABC):
         self._animals = len(self.data.subjects)
         self._search()
 
-    @property
-    @abstractmethod
+    @cached_property
     def estimates(self) -> Estimate:
         """The parameters with their intervals: (source, parameter)."""
+        return self._places.estimate(self.candidate.scales, self._method, self.level, self.notes)
+
+    @cached_property
+    def overall(self) -> Estimate:
+        """The same for the one source that stands for all animals."""
+        return self._overall.estimate(self.candidate.scales, self._method, self.level, self.notes)
+
+    @cached_property
+    def effects(self) -> Effects:
+        """What the groups, conditions and covariates do to the parameters."""
+        raise InputError(
+            "This fit has no effects. They take a free parameter, and a `group`, a `condition` or "
+            "`covariates`."
+        )
 
     @property
     def parameters(self) -> pd.DataFrame:
         """A row for each subject, and a column for each free parameter."""
-        return pd.DataFrame(self._values_at(self.points).T, self.data.subjects, self.free)
+        values = values_at(self.candidate.scales, self.points)
+        return pd.DataFrame(values.T, self.data.subjects, self.free)
+
+    @property
+    def points_by_condition(self) -> np.ndarray:
+        """The places (parameter, condition, subject). Without conditions, that axis has one."""
+        return self.points[:, None]
 
     @property
     def log_likelihood(self) -> pd.Series:
@@ -88,12 +108,22 @@ class Fit(ABC):
 
         The columns include "value", "prediction_error", "associability" and "predicted".
         """
-        return trial_table(self.candidate, self.points)
+        return trial_table(self.candidate, self.points_by_condition)
 
     @cached_property
     def held_out(self) -> pd.Series:
         """Each subject's log likelihood where the fit had not seen the responses."""
         return pd.Series(self._cross_validate(), self.data.subjects, name="held_out")
+
+    @property
+    def holds_out(self) -> Literal["animals", "trials"]:
+        """What is held out, and so what a comparison of models takes as independent."""
+        return "animals"
+
+    @property
+    def held_out_scores(self) -> np.ndarray:
+        """The held-out log likelihood of each of those."""
+        return self.held_out.to_numpy()
 
     @property
     def aic(self) -> float:
@@ -108,7 +138,38 @@ class Fit(ABC):
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         """What was left out of the data, and what to doubt about the fit."""
-        return (*self.data.notes, *self._own_notes())
+        unidentified = identification_notes(self._overall, self.free)
+        return (*self.data.notes, *self._own_notes(), *unidentified)
+
+    def drawn_points(self, generator: np.random.Generator) -> np.ndarray:
+        """Give the animals of a simulated experiment their parameters.
+
+        Parameters
+        ----------
+        generator
+            With which a hierarchical fit draws new animals. The other fits use the fitted ones.
+
+        Returns
+        -------
+        np.ndarray
+            Their places (parameter, condition, subject).
+        """
+        return self.points_by_condition
+
+    def simulated(self, generator: np.random.Generator) -> Observations:
+        """Run the experiment anew, with the fitted model in place of the animals.
+
+        Parameters
+        ----------
+        generator
+            The source of randomness.
+
+        Returns
+        -------
+        Observations
+            The same trials with other responses, or other choices and their rewards.
+        """
+        return self.candidate.simulated(self.drawn_points(generator), generator)
 
     def refitted(self, data: Observations) -> "Fit":
         """Fit the same model in the same way to other data.
@@ -123,7 +184,7 @@ class Fit(ABC):
         Fit
             A new fit.
         """
-        return type(self)(replace(self.candidate, data=data), self.starts, self.rng, self.level)
+        return self._like(replace(self.candidate, data=data))
 
     def to_pandas(self) -> pd.DataFrame:
         """Convert to a table.
@@ -159,6 +220,16 @@ class Fit(ABC):
     def _search(self) -> None:
         """Fit the model: set `size`, `points` and `_log_likelihood`."""
 
+    @cached_property
+    @abstractmethod
+    def _places(self) -> Places:
+        """The places of `estimates`."""
+
+    @cached_property
+    @abstractmethod
+    def _overall(self) -> Places:
+        """The places of `overall`."""
+
     @abstractmethod
     def _cross_validate(self) -> np.ndarray:
         """Return each subject's held-out log likelihood."""
@@ -171,26 +242,10 @@ class Fit(ABC):
         """Return k ln n."""
         return float(self.size * np.log(self.data.counts.sum()))
 
-    def _null_model(self, kind: type["Fit"]) -> "Fit":
-        """Fit the model without learning, whose likelihood has a single peak."""
-        candidate = Candidate.of("constant", self.data, fixed={}, free=(), bounds={})
-        return kind(candidate, starts=1, rng=0, level=self.level)
+    def _like(self, candidate: Candidate) -> "Fit":
+        """Fit another candidate in the same way."""
+        return type(self)(candidate, self.starts, self.rng, self.level)
 
-    def _values_at(self, points: np.ndarray) -> np.ndarray:
-        """Turn places (parameter, source) into the values of the free parameters."""
-        values = self.candidate.values(points)
-        return np.array([values[name] for name in self.free]).reshape(points.shape)
-
-    def _estimate(
-        self, best: np.ndarray, low: np.ndarray, high: np.ndarray, sources: ArrayLike, method: str
-    ) -> Estimate:
-        """Turn places (parameter, source) into labelled values within their ranges."""
-        coords = {"source": np.asarray(sources), "parameter": self.free}
-        return Estimate(
-            value=xr.DataArray(self._values_at(best.clip(0, 1)).T, coords),
-            low=xr.DataArray(self._values_at(low.clip(0, 1)).T, coords),
-            high=xr.DataArray(self._values_at(high.clip(0, 1)).T, coords),
-            method=method,
-            notes=self.notes,
-            level=self.level,
-        )
+    def _null_model(self) -> "Fit":
+        """Fit the model without learning in the same way."""
+        return self._like(Candidate.of("constant", self.data, fixed={}, free=(), bounds={}))

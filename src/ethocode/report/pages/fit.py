@@ -14,9 +14,10 @@ from matplotlib.typing import ColorType
 
 from ethocode.analyses.experiments.animals import name_of_mean
 from ethocode.analyses.tree import described, node_at
-from ethocode.core import counted
+from ethocode.core import SIGNIFICANT, counted
 from ethocode.report.layout import Page, Section
 from ethocode.report.parts.animal_groups import difference_sections, draw_by_group
+from ethocode.report.parts.fit_methods import effect_methods, fitting_methods, has_mixed_model
 from ethocode.report.parts.fitted_models import (
     RESPONSE_LABELS,
     meanings_section,
@@ -26,42 +27,30 @@ from ethocode.report.style import MAIN, NULL, colours, short
 from ethocode.report.summary import readable, summary_table
 
 _MOST_NAMED = 12
-# The braces in these sentences are filled from the saved constants.
-_POOLINGS = {
-    "animal": (
-        "Each animal was fitted on its own by maximum likelihood, with profile-likelihood "
-        "intervals. Its trials were held out in {trial_folds} folds."
-    ),
-    "pooled": (
-        "One set of parameters was fitted to all animals by maximum likelihood. Intervals join the "
-        "profile likelihood's and a jackknife's over animals. The animals were held out in up to "
-        "{animal_folds} folds."
-    ),
-    "hierarchical": (
-        "The animals' parameters were modelled as logit-normal, and their population was fitted by "
-        "empirical Bayes. The animals were held out in up to {animal_folds} folds."
-    ),
-}
-# What stands for an animal when groups are compared.
-_ANIMALS_VALUES = {
-    "animal": "each animal's own maximum-likelihood estimate",
-    "pooled": (
-        "each animal's jackknife pseudo-value in a pooled fit of its group, centred on that fit's "
-        "estimate"
-    ),
-}
+_LEAST_HEIGHT = 1.6
+_HEIGHT_OF_A_ROW = 0.22
 
 
 def page(tree: xr.DataTree) -> Page:
     """Lay out the report."""
     settings = described(tree, "settings")
+    constants = described(tree, "constants")
     ranking = node_at(tree, "comparison").to_dataframe()
     best = ranking.index[0]
 
     sections = [_curves_section(tree, settings["kind"]), _comparison_section(ranking)]
     parameters = _parameters_of(tree, best)
     if "animal_responses" in tree:
-        sections += [_groups_section(tree, parameters, settings), *difference_sections(tree)]
+        sections.append(_groups_section(tree, parameters, settings, has_mixed_model(constants)))
+    differences = {
+        name: node_at(tree, f"difference_in_{name}")
+        for name in parameters
+        if f"difference_in_{name}" in tree
+    }
+    if not has_mixed_model(constants):
+        sections += difference_sections(tree)
+    elif differences:
+        sections.append(_effects_section(tree, differences))
     shows_all = "animal_responses" in tree and settings["pooling"] == "pooled"
     if not shows_all and any(estimates.sizes["source"] > 1 for estimates in parameters.values()):
         draw = partial(_parameters, parameters)
@@ -72,9 +61,9 @@ def page(tree: xr.DataTree) -> Page:
     if "model_recovery" in tree:
         sections.append(_recovery_section(tree, best))
 
-    methods = [_methods(settings, described(tree, "constants"))]
-    if any(f"difference_in_{name}" in tree for name in parameters):
-        methods.append(_methods_of_groups(settings))
+    methods = [_methods(settings, constants)]
+    if differences:
+        methods.append(effect_methods(settings, constants))
     references = ["rescorla"]
     if settings["kind"] == "binary":
         references.append("pamir")
@@ -110,12 +99,17 @@ def _comparison_section(ranking: pd.DataFrame) -> Section:
 
 
 def _groups_section(
-    tree: xr.DataTree, parameters: Mapping[str, xr.Dataset], settings: Mapping[str, Any]
+    tree: xr.DataTree,
+    parameters: Mapping[str, xr.Dataset],
+    settings: Mapping[str, Any],
+    is_mixed_model: bool,
 ) -> Section:
     """Return the figure of the animals and the best model's parameters, by group."""
     caption = "A dot is an animal. Black: a group's estimate, with its 95% interval."
     if settings["pooling"] == "pooled":
         caption += " In a pooled fit, an animal has no parameters of its own."
+    elif settings["pooling"] == "hierarchical" and is_mixed_model:
+        caption += " The animals' parameters are shrunken towards their group's."
     elif settings["pooling"] == "hierarchical":
         caption += " The animals' parameters are shrunken; the groups' do not rest on them."
     means = {}
@@ -125,6 +119,23 @@ def _groups_section(
     label = "Share of better choices" if settings["kind"] == "choice" else "Mean response"
     draw = partial(_groups, tree, label, parameters, means)
     return Section("Groups", caption, draw, height=3.4)
+
+
+def _effects_section(tree: xr.DataTree, differences: Mapping[str, xr.Dataset]) -> Section:
+    """Return the figure and the table of the differences in each parameter."""
+    rows = summary_table(tree).dropna(subset="first_count")
+    contrasts = list(dict.fromkeys(rows["source"]))
+    caption = (
+        "Each difference between typical animals, with its 95% interval, which is not corrected "
+        f"for the number of comparisons. Filled: the corrected p is at most {SIGNIFICANT:g}."
+    )
+    return Section(
+        "Effects on the parameters",
+        caption,
+        partial(_effects, differences, contrasts),
+        height=_LEAST_HEIGHT + _HEIGHT_OF_A_ROW * len(contrasts),
+        table=readable(rows),
+    )
 
 
 def _recovery_section(tree: xr.DataTree, best: str) -> Section:
@@ -153,13 +164,10 @@ def _parameters_of(tree: xr.DataTree, model: str) -> dict[str, xr.Dataset]:
 
 def _methods(settings: Mapping[str, Any], constants: Mapping[str, float]) -> str:
     """Describe the models, how they give responses, and how they were fitted and ranked."""
-    link = responding_methods(settings, constants)
-    pooling = _POOLINGS[settings["pooling"]].format_map(constants)
     text = (
         f"The models were {', '.join(settings['models'])}; delta is the rule of Rescorla & Wagner "
         "(1972) with one rate. Each response was predicted from the trials before it. "
-        f"{link} {pooling} Models were ranked by "
-        "held-out log likelihood, with the animal as the unit of each difference's interval."
+        f"{responding_methods(settings, constants)} {fitting_methods(settings, constants)}"
     )
     if settings["fixed"]:
         fixed = ", ".join(f"{name} = {value:g}" for name, value in settings["fixed"].items())
@@ -167,14 +175,20 @@ def _methods(settings: Mapping[str, Any], constants: Mapping[str, float]) -> str
     return text
 
 
-def _methods_of_groups(settings: Mapping[str, Any]) -> str:
-    """Describe how the groups were compared."""
-    return (
-        "Groups were compared on the best model's parameters, with the animal as the unit: "
-        f"{_ANIMALS_VALUES[settings['group_pooling']]}. Differences have Welch's intervals, and "
-        "were tested by permuting the animals' values (Welch's t), with Holm's correction over all "
-        "parameters and pairs."
-    )
+def _effects(
+    differences: Mapping[str, xr.Dataset], contrasts: Sequence[str], figure: Figure
+) -> None:
+    """Draw a panel for each parameter, with a row for each contrast."""
+    (axes,) = figure.subplots(1, len(differences), squeeze=False, sharey=True)
+    for ax, (name, node) in zip(axes, differences.items(), strict=True):
+        y = [contrasts.index(source) for source in node.source.values]
+        faces = [MAIN if p <= SIGNIFICANT else "white" for p in node.p_corrected.values]
+        ax.axvline(0, color=NULL, lw=0.8)
+        ax.hlines(y, node.low, node.high, color=MAIN, lw=1)
+        ax.scatter(node.value, y, s=18, facecolors=faces, edgecolors=MAIN, zorder=3)
+        ax.set_title(_spaced(name))
+    axes[0].set_yticks(range(len(contrasts)), [short(name, 40) for name in contrasts])
+    axes[0].set_ylim(len(contrasts) - 0.5, -0.5)
 
 
 def _groups(

@@ -10,42 +10,33 @@ import xarray as xr
 
 from ethocode import learning
 from ethocode.analyses.commands.fit.fitted_curves import SIMULATIONS, curves
-from ethocode.analyses.commands.fit.groups import GroupComparison, response_nodes, too_few_note
-from ethocode.analyses.commands.fit.parameters import (
-    MEAN_OF_ANIMALS,
-    parameter_nodes,
-    source_of,
-)
+from ethocode.analyses.commands.fit.groups import EffectPlan, response_nodes
+from ethocode.analyses.commands.fit.parameters import parameter_nodes
 from ethocode.analyses.commands.fit.settings import FitSettings
 from ethocode.analyses.commands.fit.trial_rows import trials_node
 from ethocode.analyses.commands.fit.usual_models import usual_models
 from ethocode.analyses.commands.fit.verdicts import verdicts
+from ethocode.analyses.experiments.animals import name_of_mean
 from ethocode.analyses.tree import measure, result_tree
 from ethocode.compute import parallel_map
-from ethocode.core import InputError, Note, NoteKind, Severity, listed
+from ethocode.core import InputError, Note, Severity, listed
 from ethocode.io import Conditioning
-from ethocode.io.conditioning.loader import NO_GROUP
 from ethocode.learning.fitting.by_animal import TRIAL_FOLDS
 from ethocode.learning.fitting.free_parameters import INITIAL_FOR_CHOICES
+from ethocode.learning.fitting.hierarchical import FEWEST_ANIMALS
 from ethocode.learning.fitting.pooled import ANIMAL_FOLDS
+from ethocode.learning.fitting.population.marginal import WEIGHT_DEVIATION
 
 _Pooling = Literal["animal", "pooled", "hierarchical"]
 
 _NO_LEARNING = "constant"
-# With fewer trials, one animal's parameters are too uncertain to be worth fitting on their own.
-_ENOUGH_TRIALS = 100
-# A pooled fit leaves animals out in turn, and a hierarchy needs this many.
-_LEAST_ANIMALS = 3
 _MOST_NAMED_PARAMETERS = 30
-# Every pair of groups is compared, so the time grows with the square of their number.
-_MOST_GROUPS = 20
-# The sources that stand for all animals: in a pooled fit, in a hierarchy, and in fits by animal.
-_OVERALL_SOURCES = ("all animals", "population", MEAN_OF_ANIMALS)
 # The numbers of the method that the report states.
 _CONSTANTS = {
     "simulations": SIMULATIONS,
     "trial_folds": TRIAL_FOLDS,
     "animal_folds": ANIMAL_FOLDS,
+    "weight_deviation": WEIGHT_DEVIATION,
     "initial_for_choices": INITIAL_FOR_CHOICES,
 }
 
@@ -77,41 +68,49 @@ def fit(conditioning: Conditioning, models: Sequence[str] = (), **options: Any) 
     fits = _fit_models(data, settings)
     comparison = learning.compare(list(fits.values()))
     best_model = comparison.table.index[0]
-    best = fits[best_model]
     group_of = _group_of(conditioning)
-    of_groups, notes_on_groups = _fit_groups(best, group_of, settings)
-    groups = _compare_groups(best, of_groups, group_of, settings)
-    group_pooling = _pooling_of_comparison(settings, data)
+    plan = EffectPlan.of(fits[best_model], group_of, settings.shifted)
+    effects = None
+    if plan.predictors:
+        # The models were ranked without the effects, so that these do not pick their own test.
+        in_hierarchy = replace(settings, pooling="hierarchical")
+        with_effects = _fit_model(data, in_hierarchy, best_model, **plan.arguments)
+        effects = with_effects.effects
+        if settings.pooling == "hierarchical":
+            fits[best_model] = with_effects
+    best = fits[best_model]
 
     nodes = {
         "comparison": comparison.table.to_xarray(),
         "held_out_deficit": measure({"all animals": comparison.deficit}),
-        **parameter_nodes(fits, best_model, of_groups, group_of),
-        **{name: node.assign_coords(model=best_model) for name, node in groups.nodes.items()},
-        "curves": curves(fits, data, settings.seed),
-        "trials": trials_node(best),
+        **parameter_nodes(fits, best_model, group_of),
     }
+    if effects is not None:
+        nodes |= plan.nodes(effects, best_model)
+    nodes["curves"] = curves(fits, data, settings.seed)
+    nodes["trials"] = trials_node(best)
     if group_of:
         nodes |= response_nodes(data, group_of)
     if settings.recovery > 0:
         nodes |= _recovery(fits, settings)
+    method = {"holds_out": best.holds_out, "predictors": plan.predictors}
     return result_tree(
         "fit",
         nodes,
-        settings=_sizes(data) | asdict(settings) | {"group_pooling": group_pooling},
+        settings=_sizes(data) | asdict(settings) | method,
         constants=_CONSTANTS,
         verdicts=verdicts(
-            comparison, best, groups.verdicts, nodes.get("model_recovery"), settings.recovery
+            comparison, best, effects, nodes.get("model_recovery"), settings.recovery
         ),
         notes=[
             *best.notes,
-            *notes_on_groups,
-            *groups.notes,
-            *_notes_on_hierarchy(groups, settings, group_pooling),
+            *comparison.deficit.notes,
+            *plan.notes,
+            *(() if effects is None else effects.notes),
             *_notes_of_rivals(fits, best),
         ],
         sources=conditioning.sources,
-        headline=_headline(conditioning, best),
+        headline=_headline(best, effects),
     )
 
 
@@ -129,9 +128,7 @@ def _pooling(settings: FitSettings, data: learning.Observations) -> _Pooling:
     """Return the pooling that was asked for, or else the one that suits the data."""
     if settings.pooling != "auto":
         return settings.pooling
-    if np.median(data.counts) >= _ENOUGH_TRIALS or len(data.subjects) < _LEAST_ANIMALS:
-        return "animal"
-    return "pooled"
+    return "hierarchical" if len(data.subjects) >= FEWEST_ANIMALS else "animal"
 
 
 def _usual_models(data: learning.Observations, pooling: _Pooling) -> tuple[str, ...]:
@@ -139,7 +136,7 @@ def _usual_models(data: learning.Observations, pooling: _Pooling) -> tuple[str, 
     if data.kind != "binary":
         return usual_models(data)
     models = ["delta"]
-    if pooling == "pooled":  # a share of non-learners belongs to no single animal
+    if pooling != "animal":  # a share of non-learners belongs to no single animal
         models.append("delta+non-learners")
     if all(len(compound) == 1 for compound in data.compounds):
         models.append("step")
@@ -158,7 +155,7 @@ def _require_known_parameters(settings: FitSettings, data: learning.Observations
     known: list[str] = []
     for model in settings.models:
         known += _adjustable(model, data)
-    asked = {*(settings.fixed or {}), *settings.free, *(settings.bounds or {})}
+    asked = {*(settings.fixed or {}), *settings.free, *(settings.bounds or {}), *settings.shifted}
     unknown = sorted(asked - set(known))
     if unknown:
         choices = listed(dict.fromkeys(known), _MOST_NAMED_PARAMETERS) or "none"
@@ -179,7 +176,9 @@ def _fit_in_full(data: learning.Observations, settings: FitSettings, model: str)
     return found
 
 
-def _fit_model(data: learning.Observations, settings: FitSettings, model: str) -> learning.Fit:
+def _fit_model(
+    data: learning.Observations, settings: FitSettings, model: str, **shifts: Any
+) -> learning.Fit:
     """Fit a model, holding and freeing those of the user's parameters that it has."""
     own = _adjustable(model, data)
     fixed = settings.fixed or {}
@@ -192,6 +191,7 @@ def _fit_model(data: learning.Observations, settings: FitSettings, model: str) -
         free=[name for name in settings.free if name in own],
         bounds={name: ends for name, ends in (settings.bounds or {}).items() if name in own},
         rng=settings.seed,
+        **shifts,
     )
 
 
@@ -201,81 +201,9 @@ def _group_of(conditioning: Conditioning) -> dict[str, str]:
     return {str(name): group for name, group in conditioning.groups.items() if name in subjects}
 
 
-def _fit_groups(
-    best: learning.Fit, group_of: Mapping[str, str], settings: FitSettings
-) -> tuple[dict[str, learning.Fit], list[Note]]:
-    """Fit the best model to each group that is large enough, and return notes on the groups."""
-    if not best.free:
-        return {}, []
-    names = [str(name) for name in best.data.subjects]
-    groups = list(dict.fromkeys(group_of.values()))
-    fits = {}
-    notes = []
-    for group in groups:
-        members = np.flatnonzero([group_of.get(name) == group for name in names])
-        if len(members) < _LEAST_ANIMALS:
-            animals = [names[index] for index in members]
-            notes.append(too_few_note(group, animals, len(groups), len(best.free)))
-            continue
-        fit = _fit_model(best.data.of_subjects(members), settings, best.candidate.name)
-        fits[group] = fit
-        if fit.pooling != "animal":  # else the fit of all animals has the same notes
-            for note in _own_notes(fit):
-                notes.append(note.revised(f"{note} This concerns {group}.", fit.data.subjects))
-    return fits, notes
-
-
-def _compare_groups(
-    best: learning.Fit,
-    of_groups: Mapping[str, learning.Fit],
-    group_of: Mapping[str, str],
-    settings: FitSettings,
-) -> GroupComparison:
-    """Compare the groups on the best model's parameters, with the animal as the unit."""
-    group_of = {animal: group for animal, group in group_of.items() if group != NO_GROUP}
-    of_groups = {group: fit for group, fit in of_groups.items() if group != NO_GROUP}
-    pooling = _pooling_of_comparison(settings, best.data)
-    if not group_of or not best.free:
-        return GroupComparison({}, [], [])
-    if len(set(group_of.values())) > _MOST_GROUPS:
-        text = f"Groups are compared only if there are at most {_MOST_GROUPS}."
-        return GroupComparison({}, [], [Note(text, NoteKind.LEFT_OUT, severity=Severity.WARNING)])
-    refit = partial(
-        _fit_model, settings=replace(settings, pooling=pooling), model=best.candidate.name
-    )
-    if pooling == "animal":
-        by_animal = best if best.pooling == pooling else refit(best.data)
-        return GroupComparison.of_animals(by_animal, group_of, settings.seed)
-    if best.pooling != pooling:
-        of_groups = {group: refit(fit.data) for group, fit in of_groups.items()}
-    return GroupComparison.of_pooled_fits(of_groups, group_of, settings.seed)
-
-
-def _pooling_of_comparison(settings: FitSettings, data: learning.Observations) -> _Pooling:
-    """Return the pooling of the fits on which groups are compared.
-
-    A hierarchy shrinks its animals' values together, so they are no independent measurements.
-    """
-    if settings.pooling == "hierarchical":
-        return _pooling(replace(settings, pooling="auto"), data)
-    return _pooling(settings, data)
-
-
-def _notes_on_hierarchy(groups: GroupComparison, settings: FitSettings, pooling: str) -> list[Note]:
-    """Say that the groups' means and differences are not those of the hierarchy."""
-    if not groups.nodes or settings.pooling != "hierarchical":
-        return []
-    fits = "a fit of each animal" if pooling == "animal" else "a pooled fit of each group"
-    text = (
-        f"The groups' means and differences come from {fits}, because a hierarchy shrinks its "
-        "animals' values together."
-    )
-    return [Note(text, NoteKind.INTERPRETATION)]
-
-
-def _own_notes(fit: learning.Fit) -> list[Note]:
-    """Return a fit's notes, without those of its data."""
-    return [note for note in fit.notes if note not in fit.data.notes]
+def _own_warnings(fit: learning.Fit) -> list[Note]:
+    """Return a fit's warnings, without those of its data."""
+    return [note for note in fit.notes if note.is_warning and note not in fit.data.notes]
 
 
 def _notes_of_rivals(fits: Mapping[str, learning.Fit], best: learning.Fit) -> list[Note]:
@@ -284,7 +212,7 @@ def _notes_of_rivals(fits: Mapping[str, learning.Fit], best: learning.Fit) -> li
     for model, fit in fits.items():
         if fit is best or model == _NO_LEARNING:
             continue
-        for note in _own_notes(fit):
+        for note in _own_warnings(fit):
             text = f"{note} This concerns the model {model}."
             notes.append(Note(text, note.kind, concerns=note.concerns, severity=Severity.INFO))
     return notes
@@ -300,14 +228,13 @@ def _recovery(fits: Mapping[str, learning.Fit], settings: FitSettings) -> dict[s
     }
 
 
-def _headline(conditioning: Conditioning, best: learning.Fit) -> dict[str, Sequence[str]]:
-    """Pick the rows to print: the best model's parameters, for all animals and for each group."""
-    groups = [source_of(group) for group in dict.fromkeys(conditioning.groups.values())]
-    return {
-        "model": [best.candidate.name],
-        "source": [*_OVERALL_SOURCES, *groups],
-        "measure": best.free,
-    }
+def _headline(best: learning.Fit, effects: learning.Effects | None) -> dict[str, Sequence[str]]:
+    """Pick the rows to print: the best model's parameters, for all animals and for each level."""
+    sources = [str(source) for source in best.overall.value.source.values]
+    if effects is not None:
+        sources += effects.levels.index.tolist()
+    measures = [*best.free, *map(name_of_mean, best.free)]
+    return {"model": [best.candidate.name], "source": sources, "measure": measures}
 
 
 def _sizes(data: learning.Observations) -> dict[str, object]:

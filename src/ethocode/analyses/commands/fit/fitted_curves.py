@@ -154,7 +154,7 @@ def _simulate(fits: Mapping[str, learning.Fit], seed: int) -> list[list[learning
     generator = np.random.default_rng(stream)
     experiments = []
     for fit in fits.values():
-        own = [fit.candidate.simulated(fit.points, generator) for _ in range(SIMULATIONS)]
+        own = [fit.simulated(generator) for _ in range(SIMULATIONS)]
         experiments.append(own)
     return experiments
 

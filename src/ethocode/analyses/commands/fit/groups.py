@@ -1,74 +1,108 @@
-"""The best model's parameters in each group of animals, and the differences between groups.
+"""The effects of groups, conditions and covariates on the best model, as nodes of the result."""
 
-Each animal gives one value of a parameter: that of its own fit or, if it has too few trials for
-one, its jackknife pseudo-value in its group's pooled fit.
-"""
-
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from math import comb
+from typing import Any
 
-import numpy as np
+import pandas as pd
 import xarray as xr
 
 from ethocode import learning
 from ethocode.analyses.commands.fit.fitted_curves import mean_responses
-from ethocode.analyses.experiments.animals import GROUP, AnimalGroups, name_of_mean, with_animals
-from ethocode.analyses.experiments.groups import with_split
+from ethocode.analyses.experiments.animals import GROUP, name_of_mean, with_animals
 from ethocode.analyses.tree import measure
-from ethocode.core import Estimate, Note, NoteKind, listed
-from ethocode.learning.fitting.pooled import PooledFit
-from ethocode.stats import animals_needed, mean_estimate
+from ethocode.core import Estimate, InputError, Note, NoteKind, Severity
+from ethocode.io.conditioning.loader import NO_GROUP
+from ethocode.learning.fitting.effects import FEWEST_IN_A_LEVEL
+from ethocode.stats import mean_estimate
+
+# The summary's column for the labels that change within an animal.
+_CONDITION = "condition"
+# Every pair of groups is compared, so the time grows with the square of their number.
+_MOST_GROUPS = 20
+_TOO_MANY_GROUPS = Note(
+    f"Groups are compared only if there are at most {_MOST_GROUPS}.",
+    NoteKind.LEFT_OUT,
+    severity=Severity.WARNING,
+)
+_TOO_FEW = Note(
+    f"Too few animals for a comparison, which takes at least {FEWEST_IN_A_LEVEL} animals in each "
+    "group.",
+    NoteKind.TOO_FEW,
+)
+_NOTHING_TO_SHIFT = Note(
+    "No effects were estimated, because the best model has no parameter for them to shift. Name "
+    "another as the only one of `models`.",
+    NoteKind.UNDEFINED,
+)
+_FROM_HIERARCHY = Note(
+    "The means and differences come from a hierarchical fit, in which the animals may differ.",
+    NoteKind.INTERPRETATION,
+)
 
 
 @dataclass(frozen=True)
-class GroupComparison:
-    """The nodes `mean_NAME` and `difference_in_NAME` of each parameter, and what they show."""
+class EffectPlan:
+    """What is to shift which parameters, as `learning.fit` takes it, and `notes` on what cannot."""
 
-    nodes: dict[str, xr.Dataset]
-    verdicts: list[str]
-    notes: list[Note]
-
-    @classmethod
-    def of_animals(
-        cls, fit: learning.Fit, group_of: Mapping[str, str], seed: int
-    ) -> "GroupComparison":
-        """Compare the groups on a fit of each animal on its own."""
-        table = fit.estimates.to_dataset()
-        table = table.assign_coords(source=table.source.astype(str))
-        measures = {name: table.sel(parameter=name, drop=True) for name in fit.free}
-        groups = AnimalGroups.of(measures, group_of, seed)
-        nodes = groups.nodes()
-        for name in groups.by_measure:
-            least, most = fit.candidate.scales[name](np.array([0.0, 1.0]))
-            means = nodes[name_of_mean(name)]
-            nodes[name_of_mean(name)] = means.assign(means[["low", "high"]].clip(least, most))
-        return cls(nodes, groups.in_words(), groups.notes())
+    group: Mapping[Hashable, str] | None = None
+    condition: Sequence[str] = ()
+    covariates: Sequence[str] = ()
+    shifted: Sequence[str] = ()
+    notes: Sequence[Note] = ()
 
     @classmethod
-    def of_pooled_fits(
-        cls, fits: Mapping[str, learning.Fit], group_of: Mapping[str, str], seed: int
-    ) -> "GroupComparison":
-        """Compare the groups that have a pooled fit in `fits`, on their pseudo-values."""
-        by_parameter: dict[str, list[xr.Dataset]] = {}
-        notes = []
-        for group, fit in fits.items():
-            assert isinstance(fit, PooledFit)
-            usable, causes = comparable_parameters(group, fit)
-            notes += causes
-            pseudo_values = fit.pseudo_values().rename(index=str)
-            for name in usable:
-                values = xr.DataArray(pseudo_values[name].rename_axis("source"))
-                by_parameter.setdefault(name, []).append(_without_error(values))
-        measures = {name: xr.concat(parts, "source") for name, parts in by_parameter.items()}
-        groups = AnimalGroups.of(measures, group_of, seed)
-        nodes = _pooled_means(fits)
-        for name, differences in groups.differences.items():
-            method = "permuted t of pseudo-values"
-            nodes[f"difference_in_{name}"] = differences.assign_attrs(method=method)
-        if len(set(group_of.values())) == 1:  # there was nothing to compare
-            notes = []
-        return cls(nodes, groups.in_words(), notes)
+    def of(
+        cls, best: learning.Fit, group_of: Mapping[str, str], asked: Sequence[str]
+    ) -> "EffectPlan":
+        """Use the groups, and the data's further columns: labels as conditions, numbers as such."""
+        columns = best.data.covariates
+        if not group_of and columns.columns.empty:
+            if asked:
+                raise InputError("`shifted` needs a `group`, a `condition` or a `covariate`.")
+            return cls()
+        shifted = [name for name in best.free if name in asked or not asked]
+        if not shifted:
+            return cls(notes=[_NOTHING_TO_SHIFT])
+        if len(best.data.subjects) < FEWEST_IN_A_LEVEL:
+            return cls(notes=[_TOO_FEW])
+        group, notes = _groups_to_compare(best.data.subjects, group_of)
+        numbers = [name for name in columns if pd.api.types.is_numeric_dtype(columns[name])]
+        labels = [name for name in columns if name not in numbers]
+        if best.pooling != "hierarchical" and (group or labels or numbers):
+            notes.append(_FROM_HIERARCHY)
+        return cls(group, labels, numbers, shifted, notes)
+
+    @property
+    def predictors(self) -> list[str]:
+        """The names of what shifts the parameters."""
+        of_group = ["the group"] if self.group else []
+        return [*of_group, *self.condition, *self.covariates]
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The options for `learning.fit`."""
+        return {name: value for name, value in vars(self).items() if name != "notes"}
+
+    def nodes(self, effects: learning.Effects, model: str) -> dict[str, xr.Dataset]:
+        """Return `mean_NAME` and `difference_in_NAME` for each parameter that may be shifted."""
+        labels = _labels(effects.levels["labels"].tolist(), has_groups=bool(self.group))
+        medians = measure(effects.medians).assign_coords(labels)
+        medians["animals"] = "source", effects.levels["animals"].to_numpy()
+        differences = measure(effects.differences)
+        for column in ("paired", "first_count", "second_count"):
+            differences[column] = "source", effects.contrasts[column].to_numpy()
+        nodes = {}
+        for name in self.shifted:
+            nodes[name_of_mean(name)] = medians.sel(parameter=name, drop=True)
+            of_name = differences.sel(parameter=name, drop=True)
+            nodes[f"difference_in_{name}"] = of_name.dropna("source", subset=["value"])
+        return {
+            name: node.assign_coords(model=model)
+            for name, node in nodes.items()
+            if node.sizes["source"] > 0
+        }
 
 
 def response_nodes(
@@ -77,59 +111,39 @@ def response_nodes(
     """Return each animal's mean response, and each group's mean of those, for the figure."""
     names = [str(name) for name in data.subjects]
     responses = xr.DataArray(mean_responses(data), {"source": names}).sel(source=list(group_of))
-    animals = with_animals(_without_error(responses), group_of)
+    # The only uncertainty of these values is their scatter.
+    without_error = Estimate(value=responses, low=responses, high=responses).to_dataset()
+    animals = with_animals(without_error, group_of)
     means = {group: mean_estimate(own) for group, own in animals.groupby(GROUP)}
     return {"animal_responses": animals, "group_responses": measure(means).assign_attrs(summary=0)}
 
 
-def too_few_note(group: str, animals: list[str], groups: int, parameters: int) -> Note:
-    """Say that a group has no fit of its own, and how many animals a comparison would take."""
-    text = f"Too few animals in {group} to fit it on its own."
-    if groups > 1:
-        needed = animals_needed(paired=False, comparisons=comb(groups, 2) * parameters)
-        text += f" To show a difference would take at least {needed} animals in each group."
-    return Note(text, NoteKind.TOO_FEW, concerns=animals)
+def _groups_to_compare(
+    subjects: pd.Index, group_of: Mapping[str, str]
+) -> tuple[dict[Hashable, str] | None, list[Note]]:
+    """Return each subject's group, or else None and any note on why there are none to compare."""
+    named = {name: group_of.get(str(name), NO_GROUP) for name in subjects}
+    named = {name: group for name, group in named.items() if group != NO_GROUP}
+    sizes = Counter(named.values())
+    if not sizes:
+        return None, []
+    if len(sizes) > _MOST_GROUPS:
+        return None, [_TOO_MANY_GROUPS]
+    if max(sizes.values()) < FEWEST_IN_A_LEVEL:
+        return None, [_TOO_FEW]
+    return named, []
 
 
-def _without_error(values: xr.DataArray) -> xr.Dataset:
-    """Return values (source) as estimates whose only uncertainty is their scatter."""
-    return Estimate(value=values, low=values, high=values).to_dataset()
-
-
-def comparable_parameters(group: str, fit: PooledFit) -> tuple[list[str], list[Note]]:
-    """Return the parameters for which the jackknife holds, and a note on any others.
-
-    It needs a maximum that moves with the data. Without learning the parameters are arbitrary, and
-    one at an end of its range stays there whichever animal is left out.
-    """
-    if not fit.beats_no_learning:
-        text = f"{group} is not compared with other groups: its fit is no better than no learning."
-        return [], [Note(text, NoteKind.UNDEFINED, concerns=fit.data.subjects)]
-    places = dict(zip(fit.free, fit.points[:, 0], strict=True))
-    usable = [name for name in fit.free if 0 < places[name] < 1]
-    at_an_end = [name.replace("_", " ") for name in fit.free if name not in usable]
-    if not at_an_end:
-        return usable, []
-    text = (
-        f"{group} is not compared with other groups in {listed(at_an_end)}: its best value is at "
-        "an end of the range, where the test is not valid. See the groups' own intervals."
-    )
-    return usable, [Note(text, NoteKind.UNDEFINED, concerns=fit.data.subjects)]
-
-
-def _pooled_means(fits: Mapping[str, learning.Fit]) -> dict[str, xr.Dataset]:
-    """Return each group's estimates, which are the means of its pseudo-values.
-
-    They keep the fit's interval. Student's, of the pseudo-values, is too narrow near a range's end.
-    """
-    by_parameter: dict[str, dict[str, xr.Dataset]] = {}
-    for group, fit in fits.items():
-        table = fit.estimates.to_dataset().isel(source=0, drop=True)
-        table["animals"] = len(fit.data.subjects)
-        for name in fit.free:
-            by_parameter.setdefault(name, {})[group] = table.sel(parameter=name, drop=True)
-    nodes = {}
-    for name, estimates in by_parameter.items():
-        means = measure(estimates).assign_coords(by=("source", list(estimates)))
-        nodes[name_of_mean(name)] = with_split(means, GROUP)
-    return nodes
+def _labels(
+    of_levels: Sequence[tuple[str, ...]], has_groups: bool
+) -> dict[str, tuple[str, list[str]]]:
+    """Return the coordinates `group` and `condition` of the levels, where they have them."""
+    coords = {}
+    first_condition = 0
+    if has_groups:
+        coords[GROUP] = "source", [labels[0] for labels in of_levels]
+        first_condition = 1
+    conditions = [", ".join(labels[first_condition:]) for labels in of_levels]
+    if any(conditions):
+        coords[_CONDITION] = "source", conditions
+    return coords

@@ -18,13 +18,15 @@ class FitSettings:
     models
         Such as delta, step, kalman, td or delta+lapse+perseveration. By default a usual few.
     pooling
-        Fit each animal, all at once, or a population. auto pools animals with under 100 trials.
+        Fit each animal, all at once, or a population. auto is a population from 3 animals on.
     fixed
         The values at which to hold parameters, in the models that have them.
     free
         Also fit these parameters, in the models that have them.
     bounds
         The range of each of these parameters, in the models that have them. They are then fitted.
+    shifted
+        The only parameters that groups, conditions and covariates may shift. By default all.
     starts
         How many searches each fit runs.
     recovery
@@ -38,6 +40,7 @@ class FitSettings:
     fixed: Mapping[str, float] | None = None
     free: tuple[str, ...] = ()
     bounds: Mapping[str, tuple[float, float]] | None = None
+    shifted: tuple[str, ...] = ()
     starts: int = 4
     recovery: int = 0
     seed: int = 0

@@ -1,11 +1,9 @@
 """What the comparison of the models says, in plain words."""
 
-from collections.abc import Sequence
-
 import xarray as xr
 
 from ethocode import learning
-from ethocode.analyses.commands.fit.parameters import overall_estimates
+from ethocode.analyses.commands.fit.effect_verdicts import effects_in_words
 from ethocode.analyses.tree import Verdict, in_words
 from ethocode.core import counted, listed
 
@@ -16,20 +14,18 @@ _CAVEAT = "The best of these models need not be a good one: see the data beside 
 def verdicts(
     comparison: learning.Comparison,
     best: learning.Fit,
-    differences: Sequence[str],
+    effects: learning.Effects | None,
     recovered: xr.Dataset | None,
     copies: int,
 ) -> list[Verdict]:
-    """Name the best model, its parameters, and how often each model was `recovered` in `copies`.
-
-    `differences` are the sentences that compare the groups.
-    """
+    """State the best model, its effects, and how often each model was `recovered` in `copies`."""
     texts = []
     if len(comparison.table) > 1:
         texts.append(_ranking(comparison))
     if best.free:
         texts.append(_parameters(best))
-    texts += differences
+    if effects is not None:
+        texts += effects_in_words(effects)
     texts.append(_CAVEAT)
     if recovered is not None:
         texts.append(_recovery(recovered, copies))
@@ -59,7 +55,7 @@ def _ranking(comparison: learning.Comparison) -> str:
 
 def _parameters(fit: learning.Fit) -> str:
     """State a fit's parameters for the animals as a whole."""
-    overall = overall_estimates(fit).isel(source=0)
+    overall = fit.overall.to_dataset().isel(source=0)
     values = [
         f"{name.replace('_', ' ')} {in_words(overall.sel(parameter=name))}" for name in fit.free
     ]
