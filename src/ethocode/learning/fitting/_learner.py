@@ -37,6 +37,7 @@ class Learner:
     """
 
     def __init__(self, rules: Rules, values: Parameters, data: Observations) -> None:
+        """Make the starting state, and lay the trials out as a rule takes them."""
         self.data = data
         self.conditions = Conditions(values, data)
         self._rules = rules
@@ -54,8 +55,8 @@ class Learner:
         self._outcome = np.array(data.reward_scale.outcome(data.reward))
         self._reinforced = self._outcome > data.reward_scale.threshold
         self._follows_responses = isinstance(self.rule, Step)
-        self._all_took_place = data.took_place.all(axis=1).tolist()
-        self._any_took_place = data.took_place.any(axis=1).tolist()
+        self._all_took_place = np.all(data.took_place, axis=1).tolist()
+        self._any_took_place = np.any(data.took_place, axis=1).tolist()
 
     def enter(self, t: int) -> None:
         """Take up the parameters of trial t, and keep what has been learned."""
@@ -143,7 +144,7 @@ class Learner:
     def _offer(self, t: int) -> Offer:
         """Return what the animals faced on trial t."""
         if self.data.kind != "choice":
-            return Offer(self._present[t])
+            return Offer(self._present[t], position=self._present[t] - 1)
         if self.data.position is None:
             position = np.arange(len(self.data.compounds))[:, None, None]
         else:

@@ -25,11 +25,12 @@ class Offer:
     shown
         1 for each option on offer, or each cue that is present, and 0 for the others.
     position
-        For choices: each option's place in the offer, from 0, or -1 if it is not on offer.
+        Each option's place in the offer, from 0, or -1 if it is not on offer. Present cues all
+        have the place 0.
     """
 
     shown: np.ndarray
-    position: np.ndarray | None = None
+    position: np.ndarray
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,7 +169,7 @@ class Bias(ResponseRule):
 
     def drive(self, drive: np.ndarray, state: State, offer: Offer) -> np.ndarray:
         """Add the bias to the option in the last place."""
-        is_last = offer.position == np.max(offer.position, axis=0)
+        is_last = offer.position == offer.position.max(axis=0)
         return drive + self.bias * is_last
 
 

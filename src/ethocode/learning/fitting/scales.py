@@ -184,7 +184,7 @@ def _signal_scales(data: Observations) -> dict[str, Scale]:
     span = highest - lowest
     baseline = Scale(lowest - span, highest + span)
     gain = Scale(-2 * span, 2 * span)
-    scales = {}
+    scales: dict[str, Scale] = {}
     if (data.scored & data.is_at_cue).any():
         scales |= {"cue_baseline": baseline, "cue_gain": gain}
     if (data.scored & ~data.is_at_cue).any():

@@ -133,7 +133,7 @@ def _trials_of_curves(data: learning.Observations) -> dict[str, np.ndarray]:
             ", at the US": at_us & has_us,
             ", without the US": at_us & ~has_us,
         }
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for index, compound in enumerate(data.compounds):
         for moment, trials in moments.items():
             name = "+".join(compound) + moment  # two labels can spell one compound
