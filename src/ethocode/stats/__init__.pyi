@@ -12,7 +12,6 @@ from .design import pooled_designs as pooled_designs
 from .differences import Difference as Difference
 from .differences import animals_needed as animals_needed
 from .differences import group_difference as group_difference
-from .drift import drift_evidence as drift_evidence
 from .folds import assign_folds as assign_folds
 from .folds import contiguous_folds as contiguous_folds
 from .folds import interleaved_folds as interleaved_folds
@@ -45,6 +44,7 @@ from .rotations import SeriesNull as SeriesNull
 from .runs import run_orders as run_orders
 from .seeding import Seed as Seed
 from .seeding import seeds as seeds
+from .serial import degrees_of_evidence as degrees_of_evidence
 from .serial import neighbour_correlation as neighbour_correlation
 from .serial import serial_margin as serial_margin
 from .serial import serial_variance as serial_variance

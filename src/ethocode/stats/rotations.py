@@ -31,8 +31,9 @@ _BLOCKS_PER_SEGMENT = 5
 # costs little, since a rotation is valid for independent pieces too.
 _STANDARD_ERRORS = 2
 # A rotation joins the end of a series to its start, and a drift puts a step there that the data
-# lack. So this many of the slowest cosines are taken out first. `nulls` shows why it is this many.
-_SLOW_COSINES = 4
+# lack. So a polynomial trend of this degree is taken out first. `trends` in
+# benchmarks/accuracy_encoding.py measures false alarms and power at each degree.
+TREND_DEGREE = 4
 
 
 class Move(StrEnum):
@@ -159,15 +160,14 @@ class SeriesNull:
         Returns
         -------
         np.ndarray
-            For a rotation, the series less its slowest cosines; otherwise the series itself.
+            For a rotation, the series less its slow trend; otherwise the series itself.
         """
         if not self.rotates or self.is_frozen:
             return series
-        phases = np.pi * (np.arange(self.samples) + 0.5) / self.samples
-        cosines = np.cos(np.outer(phases, np.arange(1, _SLOW_COSINES + 1)))
-        # The cosines are orthogonal, and each has a mean square of 1 / 2.
-        amplitudes = 2 * cosines.T @ series / self.samples
-        return series - cosines @ amplitudes
+        time = np.linspace(-1, 1, self.samples)
+        basis, _ = np.linalg.qr(np.polynomial.legendre.legvander(time, TREND_DEGREE))
+        trends = basis[:, 1:]  # the mean stays
+        return series - trends @ (trends.T @ series)
 
 
 def _move_of_samples(design: np.ndarray) -> Move:

@@ -6,12 +6,6 @@ from ethocode.stats.intervals import student_margin
 
 # A variance needs two independent values, so a series is never taken to have fewer.
 _LEAST_DEGREES = 1
-# Noise hides part of a drift from the correlation of neighbours, and longer blocks average it out.
-# So if they correlate by more than this, as 1 in 8 series of 20 independent blocks do, the variance
-# is also taken from this many longer ones. `drift` in benchmarks/accuracy_encoding.py shows the
-# coverage that results.
-_CLEAR_CORRELATION = 0.3
-_LONG_BLOCKS = 5
 
 
 def neighbour_correlation(values: np.ndarray) -> np.ndarray:
@@ -45,7 +39,8 @@ def serial_variance(left_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     A drift makes neighbouring blocks correlate, by r. As in an autoregression, n blocks then tell
     as much as m = n (1 - r) / (1 + r) independent ones. The jackknife's variance is the mean square
-    of its pseudo-values over n - 1, and here m takes the place of that n.
+    of its pseudo-values over n - 1, and here m takes the place of that n. `drift` in
+    benchmarks/accuracy_encoding.py measures the coverage.
 
     Parameters
     ----------
@@ -65,17 +60,34 @@ def serial_variance(left_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     1.0
     """
     blocks = left_out.shape[-1]
+    r = neighbour_correlation(left_out).clip(min=0)
+    independent = blocks * (1 - r) / (1 + r)
+    degrees = np.maximum(independent - 1, _LEAST_DEGREES)
     pseudo_values = (blocks - 1) * left_out
-    variance, degrees = _variance_of_mean(pseudo_values)
-    if blocks <= _LONG_BLOCKS:
-        return variance, degrees
-    parts = np.array_split(pseudo_values, _LONG_BLOCKS, axis=-1)
-    long_means = np.stack([part.mean(axis=-1) for part in parts], axis=-1)
-    long_variance, long_degrees = _variance_of_mean(long_means)
-    drifts = neighbour_correlation(pseudo_values) > _CLEAR_CORRELATION
-    variance = np.where(drifts, np.maximum(variance, long_variance), variance)
-    degrees = np.where(drifts, np.minimum(degrees, long_degrees), degrees)
-    return variance, degrees
+    return pseudo_values.var(axis=-1) / degrees, degrees
+
+
+def degrees_of_evidence(evidence: np.ndarray) -> np.ndarray:
+    """Count the degrees of freedom of a jackknife whose blocks hold unequal shares of the data.
+
+    Parameters
+    ----------
+    evidence
+        What each block holds, such as its spikes, on the last axis.
+
+    Returns
+    -------
+    np.ndarray
+        The number of equal blocks that would vary as much (Satterthwaite), less 1; at least 1.
+
+    Examples
+    --------
+    >>> float(degrees_of_evidence(np.array([0, 5, 5, 0, 5])))
+    2.0
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        filled_blocks = evidence.sum(axis=-1) ** 2 / (evidence**2).sum(axis=-1)
+    return np.fmax(filled_blocks - 1, _LEAST_DEGREES)
 
 
 def serial_margin(
@@ -90,8 +102,7 @@ def serial_margin(
     level
         The share of experiments in which the interval should hold the truth.
     evidence
-        What each block holds, such as its spikes, on the last axis. A variance that rests on few
-        blocks has few degrees of freedom, which Satterthwaite's approximation counts.
+        If given, the `degrees_of_evidence` in it limit those of the interval.
 
     Returns
     -------
@@ -105,15 +116,5 @@ def serial_margin(
     """
     variance, degrees = serial_variance(left_out)
     if evidence is not None:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            filled_blocks = evidence.sum(axis=-1) ** 2 / (evidence**2).sum(axis=-1)
-        degrees = np.fmax(np.minimum(degrees, filled_blocks - 1), _LEAST_DEGREES)
+        degrees = np.minimum(degrees, degrees_of_evidence(evidence))
     return np.asarray(student_margin(variance, degrees, level))
-
-
-def _variance_of_mean(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the variance of an autoregression's mean, and its degrees of freedom."""
-    r = neighbour_correlation(values).clip(min=0)
-    independent = values.shape[-1] * (1 - r) / (1 + r)
-    degrees = np.maximum(independent - 1, _LEAST_DEGREES)
-    return values.var(axis=-1) / degrees, degrees
