@@ -1,76 +1,11 @@
-"""Measure the coverage and false alarms of encoding models and of fits to learning."""
+"""Measure the coverage of fits to learning."""
 
 import numpy as np
 import pandas as pd
-import scipy.signal
 from scipy.special import expit
-from tables import covered, header, mean_coverage, rejected, row, run
+from tables import covered, header, row, run
 
-from ethocode import encoding, learning
-
-LAG, BAND = np.ogrid[:16, :10]
-FIELD = np.exp(-((LAG - 5) ** 2) / 8 - (BAND - 4) ** 2 / 3) * np.cos((LAG - 4) / 1.5)
-
-
-def neuron(samples, seed):
-    """Return a white stimulus, and the noisy response of a neuron that filters it with FIELD."""
-    generator = np.random.default_rng(seed)
-    stimulus = generator.normal(size=(samples, 10))
-    drive = np.zeros(samples)
-    for weights, band in zip(FIELD.T, stimulus.T, strict=True):
-        drive += scipy.signal.lfilter(weights, 1, band)
-    return stimulus, drive + 6 * generator.normal(size=samples)
-
-
-def fitted_fields(prior, samples):
-    """Fit 40 recordings of that neuron."""
-    lags = range(len(FIELD))
-    return [encoding.fit_receptive_field(*neuron(samples, k), lags, prior) for k in range(40)]
-
-
-def relative_error(fits):
-    """Return the mean squared error of the weights, as a share of the field's sum of squares."""
-    errors = [((fit.weights[..., 0] - FIELD) ** 2).sum() for fit in fits]
-    return np.mean(errors) / (FIELD**2).sum()
-
-
-def priors():
-    """Measure each prior's error, and the coverage of its weights and score at 3,000 samples."""
-    header(
-        "Prior",
-        "Error, 1,500 samples",
-        "Error, 3,000",
-        "Weights covered",
-        "Of the 16 largest",
-        "Score covered",
-    )
-    is_large = np.abs(FIELD) >= np.sort(np.abs(FIELD), None)[-16]
-    for prior in encoding.PRIORS:
-        short = fitted_fields(prior, 1500)
-        long = fitted_fields(prior, 3000)
-        inside = [(f.field.low[..., 0] <= FIELD) & (f.field.high[..., 0] >= FIELD) for f in long]
-        coverage = np.mean(inside, axis=0)
-        scores = [fit.score for fit in long]
-        mean_score = np.mean([score.value for score in scores])
-        row(
-            prior,
-            f"{relative_error(short):.3f}",
-            f"{relative_error(long):.3f}",
-            f"{coverage.mean():.0%}",
-            f"{coverage[is_large].mean():.0%}",
-            f"{mean_coverage(scores, mean_score):.0%}",
-        )
-
-
-def shifts():
-    """Measure the shift test's false alarms, and how often a weight's interval holds the true 0."""
-    header("Noise, 1,000 outputs", "p <= 0.05", "Weights covered (flat prior)")
-    for name, memory in (("white", 0), ("slow, AR(1) of 0.9", 0.9)):
-        generator = np.random.default_rng(0)
-        x = scipy.signal.lfilter([1], [1, -0.8], generator.normal(size=(3000, 4)), axis=0)
-        y = scipy.signal.lfilter([1], [1, -memory], generator.normal(size=(3000, 1000)), axis=0)
-        fit = encoding.fit_receptive_field(x, y, range(5), "flat", permutations=19)
-        row(name, f"{rejected(fit.score.p_value):.1%}", f"{covered(fit.field, 0):.0%}")
+from ethocode import learning
 
 
 def choices(rates, gains, generator):
@@ -131,4 +66,4 @@ def fits():
 
 
 if __name__ == "__main__":
-    run([priors, shifts, fits])
+    run([fits])
