@@ -36,6 +36,22 @@ def test_an_undefined_ceiling_warns_and_names_its_output():
     assert note.concerns == ("bad",)
 
 
+@pytest.mark.parametrize(("rate", "depth"), [(0.005, 0), (0.005, 1), (1, 0), (1, 0.2), (200, 1)])
+def test_the_ceiling_and_its_share_keep_their_range(rate, depth, covers, assert_rate):
+    generator = np.random.default_rng(0)
+    signal = depth * rate * generator.choice([-1, 1], (400, 300))
+    repeats = generator.poisson(rate + signal, (4, 400, 300))
+    truth = np.sqrt(signal.var() / (signal.var() + rate / 4))
+    ceiling = noise_ceiling(repeats)
+    fired = repeats.any(axis=(0, 1))
+    assert 0 <= ceiling.low.min() <= ceiling.high.max() <= 1
+    assert_rate(covers(ceiling, truth)[fired], 0.95, up_to=1)
+    share = noise_ceiling(repeats, signal + generator.normal(0, 0.01, signal.shape))
+    assert not (share.low < -1).any()
+    assert not (share.high > 1).any()
+    assert share.value[ceiling.low == 0].isnull().all()
+
+
 def test_one_repeat_is_refused():
     with pytest.raises(InputError, match="2 or more repeats"):
         noise_ceiling(np.ones((1, 50, 1)))

@@ -51,14 +51,41 @@ def test_the_coefficients_are_covered(noise, covers, assert_rate):
     assert_rate(covered, 0.95)
 
 
-def test_the_slopes_are_covered_under_slow_noise(slow_noise, covers, assert_rate):
-    """The inflation is that of the slopes. The intercept would need more."""
+@pytest.mark.parametrize("prior", ["flat", "ridge"])
+def test_the_intercept_and_slopes_are_covered_under_slow_noise(
+    slow_noise, covers, assert_rate, prior
+):
     generator = np.random.default_rng(0)
     covered = []
     for _ in range(100):
-        fit = fit_glm(slow_noise(generator, (3000, 4)), slow_noise(generator, 3000), "gaussian")
-        covered.append(covers(fit.coefficients, 0)[1:])
+        x = slow_noise(generator, (3000, 4))
+        covered.append(
+            covers(fit_glm(x, slow_noise(generator, 3000), "gaussian", prior).coefficients, 0)
+        )
+    assert_rate(np.array(covered)[:, 0], 0.95)
+    assert_rate(np.array(covered)[:, 1:], 0.95)
+
+
+def test_random_walks_do_not_explain_each_other(covers, assert_rate):
+    generator = np.random.default_rng(0)
+    covered = []
+    for _ in range(100):
+        walks = generator.normal(size=(400, 4)).cumsum(axis=0)
+        coefficients = fit_glm(walks[:, 1:], walks[:, 0], "gaussian").coefficients
+        covered.append(covers(coefficients, 0)[1:])
     assert_rate(covered, 0.95)
+    assert [note.kind for note in coefficients.notes] == [NoteKind.ASSUMED]
+
+
+@pytest.mark.parametrize("drifts", [False, True])
+def test_one_step_of_a_covariate_counts_only_if_the_response_is_steady(drifts, covers):
+    generator = np.random.default_rng(0)
+    step = np.arange(400) >= 200
+    level = 1.0 * step
+    if drifts:
+        level = np.linspace(0, 4, 400)
+    fit = fit_glm(step, level + generator.normal(size=400), "gaussian")
+    assert covers(fit.coefficients, 0)[1] == drifts
 
 
 def test_a_redundant_covariate_warns():

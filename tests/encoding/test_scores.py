@@ -67,11 +67,10 @@ def test_bits_a_spike_cover_with_twice_the_variance(covers, assert_rate):
     assert mean_margin(information) == pytest.approx(expected, rel=WIDTH_TOLERANCE)
 
 
-def test_a_score_seldom_lies_above_0_without_a_signal(assert_rate):
-    """Only this side holds: cross-validation biases such scores down, often clear of 0."""
+def test_the_scores_hold_0_without_a_signal(covers, assert_rate):
     generator = np.random.default_rng(0)
-    fit = fit_receptive_field(
-        standard_stimulus(generator), generator.normal(size=(SAMPLES, 400)), [0]
-    )
-    assert_rate(fit.score.low > 0, 0, up_to=0.025)
-    assert_rate(fit.information.low > 0, 0, up_to=0.025)
+    x = standard_stimulus(generator)
+    fit = fit_receptive_field(x, generator.normal(size=(SAMPLES, 400)), range(20), "flat")
+    assert_rate(covers(fit.score, 0), 0.95, up_to=1)
+    assert fit.information.value.mean() < 0  # the fit to noise is not hidden
+    assert_rate(covers(fit.information, 0), 0.95, up_to=1)

@@ -6,15 +6,27 @@ between repeats. With m the mean and x a prediction (Schoppe et al. 2016),
     CCmax = sqrt(signal / var(m))        CCnorm = cov(x, m) / sqrt(signal var(x))
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 
 from ethocode.core import Estimate, InputError, Note, NoteKind
 from ethocode.encoding.data.trials import TrialData, as_trials
-from ethocode.encoding.scores import from_block_sums
-from ethocode.stats import jackknife_blocks
+from ethocode.stats import jackknife_blocks, normal_quantile, serial_margin
+
+# Repeats that are all the same have no noise, whose logarithm must still be finite.
+_LEAST_NOISE_SHARE = 1e-30
+
+
+class _Interval(NamedTuple):
+    """A value and the ends of its interval, for each output."""
+
+    value: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
 
 
 def noise_ceiling(
@@ -35,7 +47,8 @@ def noise_ceiling(
     -------
     Estimate
         For each output, the ceiling; or, given a prediction, its correlation as a share of the
-        ceiling. The interval is a block jackknife over time.
+        ceiling. The interval is a block jackknife over time. A ceiling lies from 0 to 1, and a
+        share from -1 to 1. There is no share of a ceiling whose interval reaches 0.
 
     References
     ----------
@@ -70,18 +83,22 @@ def against_repeats(
     mean = np.vstack([trial.mean(axis=0) for trial in trials])
     y = mean - mean.mean(axis=0)
     terms = [np.ones_like(y), y, y * y, _noise_variance(trials)]
+    sums = _block_sums(terms)
+    ceiling = _ceiling(sums, min(len(trial) for trial in trials), level)
+    no_signal = ~(ceiling.low > 0)
     if prediction is None:
-        sums = _block_sums(terms)
-        estimate = from_block_sums(_ceiling, sums, outputs, level, method="noise ceiling")
-        return _with_note_if_undefined(estimate, outputs)
+        return replace(
+            _labelled(ceiling, "noise ceiling", outputs, no_signal, level), bounds=(0, 1)
+        )
     if prediction.shape != mean.shape:
         raise InputError(
             f"The prediction has the shape {prediction.shape}, and the responses {mean.shape}."
         )
     x = prediction - prediction.mean(axis=0)
-    sums = _block_sums([*terms, x, x * x, x * y])
-    estimate = from_block_sums(_share, sums, outputs, level, method="share of the ceiling")
-    return _with_note_if_undefined(estimate, outputs)
+    value, margin = _jackknifed(_share, [*sums, *_block_sums([x, x * x, x * y])], level)
+    ends = np.clip([value, value - margin, value + margin], -1, 1)
+    share = _Interval(*np.where(no_signal, np.nan, ends))
+    return _labelled(share, "share of the ceiling", outputs, no_signal, level)
 
 
 def _noise_variance(trials: Sequence[np.ndarray]) -> np.ndarray:
@@ -105,10 +122,22 @@ def _signal(n: np.ndarray, y: np.ndarray, yy: np.ndarray, noise: np.ndarray) -> 
     return yy - y * y / n - noise
 
 
-def _ceiling(n: np.ndarray, y: np.ndarray, yy: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """Return CCmax from the same sums."""
-    signal = _signal(n, y, yy, noise)
-    return np.sqrt(signal / (signal + noise))
+def _log_noise_share(n: np.ndarray, y: np.ndarray, yy: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Return ln(1 - CCmax^2) from the same sums. This ratio of variances is nearly normal."""
+    variance = _signal(n, y, yy, noise) + noise
+    return np.log(np.maximum(noise / variance, _LEAST_NOISE_SHARE))
+
+
+def _ceiling(sums: Sequence[np.ndarray], repeats: int, level: float) -> _Interval:
+    """Return CCmax from the block sums of `_signal`'s arguments."""
+    log_share, margin = _jackknifed(_log_noise_share, sums, level)
+    # Sparse spikes may coincide in no block, and the jackknife then sees no variance. Independent
+    # samples give the logarithm of this F ratio at least that of its two degrees of freedom.
+    samples = sums[0].sum(axis=0)
+    least_variance = 2 / samples + 2 / (samples * (repeats - 1))
+    margin = np.fmax(margin, normal_quantile(level) * np.sqrt(least_variance))
+    log_shares = np.array([log_share, log_share + margin, log_share - margin])
+    return _Interval(*np.sqrt(1 - np.exp(log_shares.clip(max=0))))
 
 
 def _share(
@@ -126,10 +155,34 @@ def _share(
     return covariance / np.sqrt(_signal(n, y, yy, noise) * prediction_variance)
 
 
-def _with_note_if_undefined(estimate: Estimate, outputs: np.ndarray) -> Estimate:
-    """Name the outputs without an interval, as when the signal's variance comes out below 0."""
-    undefined = np.isnan(estimate.low.values)
-    if not undefined.any():
-        return estimate
-    text = f"Too few repeats or spikes: the {estimate.method} is undefined for some outputs."
-    return replace(estimate, notes=(Note(text, NoteKind.TOO_FEW, concerns=outputs[undefined]),))
+def _jackknifed(
+    statistic: Callable[..., np.ndarray], block_sums: Sequence[np.ndarray], level: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a function of sums (block, output), and its margin; NaN where it is undefined."""
+    totals = [sums.sum(axis=0) for sums in block_sums]
+    without_each = [total - sums for total, sums in zip(totals, block_sums, strict=True)]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return statistic(*totals), serial_margin(statistic(*without_each).T, level)
+
+
+def _labelled(
+    interval: _Interval, method: str, outputs: np.ndarray, no_signal: np.ndarray, level: float
+) -> Estimate:
+    """Return an estimate, with a note on the outputs whose repeats show no signal."""
+    notes = []
+    if no_signal.any():
+        text = (
+            "Too few repeats or spikes, or no signal: the repeats of some outputs agree no better "
+            "than chance, so there is no share of their ceiling."
+        )
+        notes.append(Note(text, NoteKind.TOO_FEW, concerns=outputs[no_signal]))
+    coords = {"output": outputs}
+    return Estimate(
+        value=xr.DataArray(interval.value, coords),
+        low=xr.DataArray(interval.low, coords),
+        high=xr.DataArray(interval.high, coords),
+        method=method,
+        notes=tuple(notes),
+        level=level,
+        bounds=(-1, 1),
+    )

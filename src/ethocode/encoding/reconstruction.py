@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import Estimate, Note, NoteKind
+from ethocode.encoding.data.lagged import LaggedData
 from ethocode.encoding.data.trials import TrialData, as_trials, flat_features, response_trials
-from ethocode.encoding.fields.fitting import fit_receptive_field
+from ethocode.encoding.fields.fitting import checked_solver, fit_lagged
 from ethocode.encoding.fields.predictors import ModelName
 from ethocode.encoding.fields.result import ReceptiveField
 from ethocode.encoding.solver.noise import NoiseName
@@ -132,21 +133,10 @@ def reconstruct_stimulus(
     """
     stimuli = as_trials(stimulus, "stimulus")
     single_stimuli, single_responses = _single_trials(stimuli, response_trials(response, stimuli))
-    fit = fit_receptive_field(
-        single_responses,
-        single_stimuli,
-        [-lag for lag in lags],
-        prior,
-        folds,
-        model=model,
-        noise=noise,
-        history=history,
-        strength=strength,
-        padding=padding,
-        permutations=permutations,
-        rng=rng,
-        level=level,
-    )
+    data = LaggedData.of(single_responses, single_stimuli, [-lag for lag in lags], padding)
+    data = replace(data, is_backward=True)
+    solver = checked_solver(data, model, noise, prior, history, strength)
+    fit = fit_lagged(data, model, solver, folds, permutations, rng, level)
     rates = _lower_bounds(fit, bin_width, max_frequency)
     if len(single_stimuli) > len(stimuli):
         rates = [replace(rate, notes=(*rate.notes, _SHARED_STIMULUS)) for rate in rates]
@@ -171,7 +161,7 @@ def _lower_bounds(
 ) -> list[Estimate]:
     """Return the information rate that each feature's held-out reconstruction recovers."""
     bounds = []
-    for feature, reconstructed in zip(fit.observed.values.T, fit.prediction.values.T, strict=True):
+    for feature, reconstructed in zip(fit.observed.values.T, fit.from_stimulus.T, strict=True):
         bound = coherence_lower_bound(
             feature,
             np.nan_to_num(reconstructed),

@@ -1,6 +1,7 @@
 """How good a prediction is, as a correlation and in bits, with a block jackknife over time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,23 @@ import xarray as xr
 
 from ethocode.core import Estimate
 from ethocode.encoding.solver.noise import Noise
-from ethocode.stats import correlations, jackknife_margin, skill_estimate
+from ethocode.stats import (
+    contiguous_folds,
+    correlations,
+    degrees_of_evidence,
+    jackknife_blocks,
+    jackknife_variance,
+    serial_margin,
+    skill_estimate,
+    student_margin,
+)
 
-# The jackknife takes the predictions as fixed. In a cross-validation each sample also trains the
-# other folds' models, which up to doubles the variance of a score; deviations grow by the root.
-# `priors` in benchmarks/accuracy_models.py measures the coverage that it gives.
-_CROSS_VALIDATION_FACTOR = 2**0.5
+# The jackknife takes the predictions as fixed, but in a cross-validation each fold also trains the
+# others. Without a signal, a score is a sum of products c_j c_k over the pairs of folds, where c is
+# a fold's covariance of stimulus and response. Each product occurs twice, with j and then with k
+# held out, so the variance is 4 times one product's where the jackknife finds 2. A signal adds
+# terms that occur once. So the variance is up to twice the jackknife's.
+_CROSS_VALIDATION_FACTOR = 2
 # Predicted means stay this far within their range, so that their logarithms are finite.
 _LEAST_MEAN = 1e-12
 
@@ -24,8 +36,8 @@ class InformationTerms(NamedTuple):
     Attributes
     ----------
     numerator, denominator
-        For Gaussian noise, the squared errors of the model and of a constant. Otherwise, the
-        model's gain in log likelihood over a constant, and the number of spikes.
+        For Gaussian noise, the squared errors of the model and of its baseline. Otherwise, the
+        model's gain in log likelihood over the baseline, and the number of spikes.
     """
 
     numerator: np.ndarray
@@ -63,16 +75,33 @@ def correlation(
     ----------
     Künsch (1989). The jackknife and the bootstrap for general stationary observations.
     """
+    pairs = zip(predicted.T, observed.T, strict=True)
+    return _correlation_of_pairs(pairs, outputs, level, cross_validated)
+
+
+def _correlation_of_pairs(
+    pairs: Iterable[tuple[np.ndarray, np.ndarray]],
+    outputs: np.ndarray,
+    level: float,
+    cross_validated: bool,
+) -> Estimate:
+    """Return `correlation`, given each output's prediction and response in turn."""
     each_rho = []
     each_left_out = []
-    for prediction, response in zip(predicted.T, observed.T, strict=True):
-        rho, left_out = correlations(
-            np.ascontiguousarray(prediction[None]), np.ascontiguousarray(response)
-        )
-        if cross_validated:
-            left_out = rho + (left_out - rho) * _CROSS_VALIDATION_FACTOR
+    each_evidence = []
+    for prediction, column in pairs:
+        block_starts = [block.start for block in jackknife_blocks(len(column))]
+        response = np.ascontiguousarray(column)
+        rho, left_out = correlations(np.ascontiguousarray(prediction[None]), response)
         each_rho.append(rho)
         each_left_out.append(left_out)
+        each_evidence.append(np.add.reduceat((response - response.mean()) ** 2, block_starts))
+
+    def margin(left_out: np.ndarray, level: float) -> np.ndarray:
+        if cross_validated:
+            return _cross_validated_margin(left_out, level, np.array(each_evidence))
+        return serial_margin(left_out, level, evidence=np.array(each_evidence))
+
     return skill_estimate(
         np.concatenate(each_rho),
         np.concatenate(each_left_out),
@@ -80,75 +109,120 @@ def correlation(
         level,
         method="held-out correlation",
         notes=(),
+        margin_of=margin,
     )
 
 
-def information_terms(
-    predicted: np.ndarray, observed: np.ndarray, constant: np.ndarray, noise: Noise, repeats: int
-) -> InformationTerms:
-    """Return the terms of each sample, (sample, output).
+def within_folds(values: np.ndarray, folds: int) -> np.ndarray:
+    """Return (sample, ...), less the mean of each contiguous fold."""
+    centred = np.empty_like(values)
+    for fold in contiguous_folds(len(values), folds):
+        # Taking off one sample first leaves a constant fold at exactly 0, without rounding error.
+        np.subtract(values[fold], values[fold.start], out=centred[fold])
+        centred[fold] -= centred[fold].mean(axis=0)
+    return centred
 
-    `observed` is a mean over `repeats`, and `constant` is the mean of the training responses.
+
+def fold_correlation(
+    predicted: np.ndarray, observed: np.ndarray, folds: int, outputs: np.ndarray, level: float
+) -> Estimate:
+    """Average the folds' correlations, each weighted by the variance of its responses.
+
+    Without a signal, a fold's correlation is 0 on average whatever its model is like. One
+    correlation over all folds is not: a fold's mean and its model's weights both depend on the
+    other folds, in ways that pull it down. So each prediction is first centred, and scaled to its
+    fold's responses.
+
+    Nor can a model be expected to do worse than chance, so the interval always reaches 0.
     """
+    columns = zip(predicted.T, observed.T, strict=True)
+    pairs = (_alike_within_folds(prediction, response, folds) for prediction, response in columns)
+    score = _correlation_of_pairs(pairs, outputs, level, cross_validated=True)
+    return replace(score, high=score.high.clip(min=0))
+
+
+def _alike_within_folds(
+    prediction: np.ndarray, response: np.ndarray, folds: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Centre two series in each fold, and there give the first the variance of the second."""
+    x = within_folds(prediction, folds)
+    y = within_folds(response, folds)
+    for fold in contiguous_folds(len(x), folds):
+        x_squares = x[fold] @ x[fold]
+        if x_squares > 0:
+            x[fold] *= np.sqrt(y[fold] @ y[fold] / x_squares)
+    return x, y
+
+
+def information_terms(
+    predicted: np.ndarray,
+    baseline: np.ndarray | None,
+    observed: np.ndarray,
+    repeats: np.ndarray,
+    noise: Noise,
+) -> InformationTerms:
+    """Return the terms of one fold's rows, (row, output), with both models at the fold's level.
+
+    Each row of `observed` is a mean over its `repeats`. No `baseline` is a constant.
+    """
+    shares = repeats / repeats.sum()
+    level = _drive(shares @ observed, noise)
+
+    def at_level(mean: np.ndarray) -> np.ndarray:
+        return _drive(mean, noise) + (level - _drive(shares @ mean, noise))
+
+    drive = at_level(predicted)
+    baseline_drive = level if baseline is None else at_level(baseline)
     if noise.is_gaussian:
-        return InformationTerms((observed - predicted) ** 2, (observed - constant) ** 2)
-    gain = _log_likelihood(observed, predicted, noise) - _log_likelihood(observed, constant, noise)
-    return InformationTerms(repeats * gain, repeats * observed)
+        return InformationTerms((observed - drive) ** 2, (observed - baseline_drive) ** 2)
+    gain = noise.log_likelihood(observed, drive) - noise.log_likelihood(observed, baseline_drive)
+    return InformationTerms(repeats[:, None] * gain, repeats[:, None] * observed)
 
 
 def information(
     block_sums: InformationTerms, noise: Noise, outputs: np.ndarray, level: float
 ) -> Estimate:
-    """Return the cross-validated gain over a constant, in bits, from sums (block, output)."""
+    """Return the cross-validated gain over the baseline, in bits, from sums (block, output).
+
+    A model that has fitted noise does worse than its baseline, and the value is then below 0. The
+    information that it bounds cannot be, so the interval always reaches 0.
+    """
     if noise.is_gaussian:
         statistic = _bits_per_sample
         unit = "bits/sample"
     else:
         statistic = _bits_per_spike
         unit = "bits/spike"
-    widened = []
-    for sums in block_sums:
-        mean = sums.mean(axis=0)
-        widened.append(mean + (sums - mean) * _CROSS_VALIDATION_FACTOR)
-    return from_block_sums(
-        statistic, widened, outputs, level, method="held-out likelihood", unit=unit
-    )
-
-
-def from_block_sums(
-    statistic: Callable[..., np.ndarray],
-    block_sums: Sequence[np.ndarray],
-    outputs: np.ndarray,
-    level: float,
-    *,
-    method: str,
-    unit: str = "",
-) -> Estimate:
-    """Estimate a function of sums over time, with a block-jackknife interval.
-
-    `block_sums` has an array (block, output) for each of the function's arguments. Where the
-    function is undefined, the estimate is NaN.
-    """
-    totals = [sums.sum(axis=0) for sums in block_sums]
-    without_each = [total - sums for total, sums in zip(totals, block_sums, strict=True)]
+    numerator = block_sums.numerator.sum(axis=0)
+    denominator = block_sums.denominator.sum(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        value = statistic(*totals)
-        margin = jackknife_margin(statistic(*without_each).T, level)
+        value = statistic(numerator, denominator)
+        left_out = statistic(numerator - block_sums.numerator, denominator - block_sums.denominator)
+        margin = _cross_validated_margin(left_out.T, level, block_sums.denominator.T)
+        low = value - margin
+        high = np.maximum(value + margin, 0)
     coords = {"output": outputs}
     return Estimate(
         value=xr.DataArray(value, coords),
-        low=xr.DataArray(value - margin, coords),
-        high=xr.DataArray(value + margin, coords),
+        low=xr.DataArray(low, coords),
+        high=xr.DataArray(high, coords),
         unit=unit,
-        method=method,
+        method="held-out likelihood",
         level=level,
     )
 
 
-def _log_likelihood(observed: np.ndarray, mean: np.ndarray, noise: Noise) -> np.ndarray:
-    """Return that of each sample of spikes, given its predicted mean."""
-    inside = mean.clip(_LEAST_MEAN, noise.largest - _LEAST_MEAN)
-    return noise.log_likelihood(observed, noise.link(inside))
+def _cross_validated_margin(left_out: np.ndarray, level: float, evidence: np.ndarray) -> np.ndarray:
+    """Return half an interval's width, given (output, block)."""
+    variance = _CROSS_VALIDATION_FACTOR * jackknife_variance(left_out)
+    return np.asarray(student_margin(variance, degrees_of_evidence(evidence), level))
+
+
+def _drive(mean: np.ndarray, noise: Noise) -> np.ndarray:
+    """Return the drive that gives this mean response."""
+    if noise.is_gaussian:
+        return mean
+    return noise.link(mean.clip(_LEAST_MEAN, noise.largest - _LEAST_MEAN))
 
 
 def _bits_per_sample(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:

@@ -86,14 +86,23 @@ def test_the_interval_of_the_test_correlation_covers():
     assert least <= covered.sum() <= most
 
 
-def test_history_predicts_what_a_unit_carries_over_from_bin_to_bin():
-    x, _ = linear_units([0])
-    series = ec.dynamics.simulate.linear_noise(400, [0.8], rng=1)
-    autocorrelation = np.corrcoef(series[:-1], series[1:])[0, 1]
-    y = series.reshape(1, 1, 400, 1)
-    assert encode(x, y)["held_out_correlation"].value < 0.2
-    with_history = encode(x, y, history=1)["held_out_correlation"]
-    assert with_history.value.item() == pytest.approx(autocorrelation, abs=0.02)
+def test_the_stimulus_gets_no_credit_for_what_history_predicts():
+    x, _ = linear_units([0], stimuli=2)
+    y = ec.dynamics.simulate.linear_noise(800, [0.8], rng=1).reshape(2, 1, 400, 1)
+    tree = encode(x, y, history=1, test=1, permutations=99)
+    for name in ("held_out_correlation", "predicted_information", "test_correlation"):
+        assert tree[name].low <= 0 <= tree[name].high
+    assert "no evidence that the stimulus predicts the response better than history" in said(tree)
+    driven = encode(x, y + x[:, None], history=1, test=1, permutations=99)
+    assert driven["test_correlation"].low > 0.4
+    assert said(driven).startswith("The stimulus predicts the response better than history")
+
+
+def test_the_best_of_many_unrelated_units_gets_its_corrected_p_value():
+    tree = encode(*linear_units([0] * 100), permutations=99)
+    best = tree["held_out_correlation"].to_dataset().sortby("value").isel(source=-1)
+    assert best.p_value <= 0.05 < best.p_corrected
+    assert f"Against exchanges of segments, p = {best.p_corrected.item():.2g}," in said(tree)
 
 
 def test_the_folds_and_the_seed_are_those_of_the_fit():

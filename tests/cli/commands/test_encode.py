@@ -72,7 +72,14 @@ def test_every_setting_reaches_the_fit_and_the_methods(command):
     assert expected.items() <= described(tree, "settings").items()
     assert tree["held_out_correlation"].p_value == 1 / 40
     assert tree["test_correlation"].value > 0.6
-    for words in ("2 bins of history", "3 contiguous folds", "39 circular shifts", "20 blocks"):
+    for words in (
+        "2 bins of history",
+        "3 contiguous folds",
+        "39 moves",
+        "(exchanges of segments)",
+        "20 blocks",
+        "the same model without the stimulus",
+    ):
         assert words in report()
 
 
@@ -143,3 +150,10 @@ def test_the_zebra_finch(command, shared):
     songs = shlex.join(map(str, folder.glob("*.wav")))
     tree = command(f"encode {spikes} --stimulus {songs} --bin-width 0.005 --time-unit ms --test 4")
     assert tree["test_correlation"].value >= 0.509
+
+
+def test_an_old_result_keeps_the_methods_that_made_it(command):
+    old = Path(__file__).parents[2] / "io/results/format_1/encode.nc"
+    command(f"report '{old}'")
+    assert "circular shifts within each trial" in report()
+    assert "posterior intervals" in report()

@@ -67,13 +67,17 @@ def test_areas_are_compared_within_animals_with_the_numbers_of_a_plain_loop(comm
     assert read_back.value["m3, A"] == pytest.approx(own.score.value.item())
 
 
-def test_nothing_is_found_in_noise_with_one_correction_for_all_recordings(command):
+def test_noise_gets_one_correction_for_all_recordings(command):
     responses = np.concatenate(write_experiment([0, 0]), axis=-1)
     tree = command(f"{ENCODE} --sessions sessions.csv --by area")
     together = ec.encoding.fit_receptive_field(STIMULI, responses, [0], permutations=99)
     assert_allclose(tree["held_out_correlation"].p_corrected, together.score.p_corrected)
-    assert "predicts 0 of 12 units" in said(tree)
-    assert "may be false, there are 0." in said(tree)
+    # One experiment in 20 has a false alarm, so the counts are compared with the library's.
+    passes = int((together.score.p_corrected <= 0.05).sum())
+    discoveries = (false_discovery_control(together.score.p_value) <= 0.05).sum()
+    assert passes <= 1
+    assert f"predicts {passes} of 12 units" in said(tree)
+    assert f"may be false, there are {discoveries}." in said(tree)
     assert "is not shown to be above 0 in any area" in said(tree)
 
 

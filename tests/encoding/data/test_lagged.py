@@ -22,8 +22,9 @@ def test_a_note_counts_the_samples_that_are_left_out():
     assert not note.is_warning
 
 
-def test_no_shift_falls_within_the_lags():
-    series = np.arange(100.0)
-    data = LaggedData.of(series, series, range(10), padding=0)
-    shifted = data.shifted(np.array([0, 0.5, 0.999])).mean_response()
-    assert shifted.argmin(axis=0).tolist() == [10, 50, 89]
+def test_other_responses_are_cut_as_the_first_were():
+    trials = [np.arange(20.0), np.arange(100.0, 115)]
+    data = LaggedData.of(trials, trials, range(3))
+    moved = data.with_responses(-data.mean_response())
+    assert [len(segment) for segment in moved.segments] == [18, 13]
+    assert_array_equal(moved.mean_response()[:, 0], -np.r_[2:20, 102:115])

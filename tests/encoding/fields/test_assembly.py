@@ -1,6 +1,6 @@
 import numpy as np
 import pandas as pd
-from numpy.testing import assert_allclose
+import pytest
 
 from ethocode.core import NoteKind
 from ethocode.encoding import fit_receptive_field
@@ -30,11 +30,29 @@ def test_a_fit_that_runs_out_of_steps_warns(monkeypatch):
     assert described(fit.score.notes) == [(NoteKind.NOT_CONVERGED, True, ("0",))]
 
 
-def test_an_interval_reaches_further_on_the_side_that_the_weight_shrank_from():
-    x = np.tile([1.0, -1.0], 100)
-    # The strength equals X'X, so the ridge halves each weight, and would halve it again.
-    field = fit_receptive_field(x, np.c_[4 * x, -4 * x], [0], strength=200).field
-    above = (field.high - field.value).values.ravel()
-    below = (field.value - field.low).values.ravel()
-    assert_allclose(field.value.values.ravel(), [2, -2])
-    assert_allclose(above - below, [1, -1])
+@pytest.mark.parametrize("noise", ["poisson", "bernoulli", "gaussian"])
+def test_a_unit_whose_spikes_lie_in_one_fold_has_no_score(noise):
+    generator = np.random.default_rng(0)
+    counts = generator.random((2000, 2)) < 0.1
+    counts[400:, 0] = 0
+    x = generator.normal(size=2000)
+    fit = fit_receptive_field(x, counts, [0], noise=noise, permutations=19)
+    for values in (fit.information.value, fit.score.value, fit.score.p_value):
+        assert np.isnan(values).values.tolist() == [True, False]
+    assert (NoteKind.UNDEFINED, True, ("0",)) in described(fit.score.notes)
+
+
+def test_a_unit_that_is_nearly_silent_outside_one_fold_carries_nothing(covers):
+    generator = np.random.default_rng(0)
+    counts = generator.poisson(0.5, (2000, 20))
+    counts[400:] = 0
+    counts[[500, 900, 1300, 1700]] = 1
+    fit = fit_receptive_field(generator.normal(size=2000), counts, range(3), noise="poisson")
+    assert fit.information.value.max() < 0.05
+    assert covers(fit.information, 0).all()
+
+
+def test_one_stimulus_on_every_trial_is_noted():
+    x, *responses = np.random.default_rng(0).normal(size=(4, 100))
+    (note,) = fit_receptive_field([x] * 3, responses, [0]).score.notes
+    assert note.kind is NoteKind.INTERPRETATION

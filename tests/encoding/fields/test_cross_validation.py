@@ -46,12 +46,33 @@ def test_many_weights_do_not_predict_noise(prior):
     assert fit.score.value.mean() < 3 * standard_error
 
 
-def test_the_constant_to_beat_is_the_mean_of_the_other_folds():
+def test_the_scores_are_taken_within_folds():
     generator = np.random.default_rng(0)
     x = generator.normal(size=SAMPLES)
-    y = x + np.linspace(0, 5, SAMPLES)
+    y = x + np.linspace(0, 3, SAMPLES) ** 2
     fit = fit_receptive_field(x, y, [0], folds=2)
-    first, second = np.split(y, 2)
-    constant_error = ((first - second.mean()) ** 2).sum() + ((second - first.mean()) ** 2).sum()
-    model_error = ((y - fit.prediction.values[:, 0]) ** 2).sum()
-    assert_allclose(fit.information.value, np.log2(constant_error / model_error) / 2)
+    observed = y.reshape(2, -1)
+    predicted = fit.prediction.values.reshape(2, -1)
+    variances = observed.var(axis=1)
+    errors = (observed - predicted).var(axis=1)
+    each_r = [np.corrcoef(*pair)[0, 1] for pair in zip(observed, predicted, strict=True)]
+    assert_allclose(fit.information.value, np.log2(variances.sum() / errors.sum()) / 2)
+    assert_allclose(fit.score.value, np.average(each_r, weights=variances))
+
+
+def test_bits_a_spike_are_those_of_the_times_given_each_folds_count():
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=SAMPLES)
+    counts = generator.poisson(np.exp(x + np.linspace(-1, 1, SAMPLES)))
+    fit = fit_receptive_field(x, counts, [0], folds=3, noise="poisson")
+    rates = fit.prediction.values.reshape(3, -1)
+    bits = np.log2(rates / rates.mean(axis=1, keepdims=True)).ravel()
+    assert_allclose(fit.information.value, np.average(bits, weights=counts))
+
+
+def test_the_correlation_is_unbiased_for_units_that_drift(slow_noise):
+    generator = np.random.default_rng(0)
+    units = 2000
+    y = slow_noise(generator, (SAMPLES, units))
+    r = fit_receptive_field(generator.normal(size=SAMPLES), y, range(3)).score.value
+    assert abs(r.mean()) < 3.3 * r.std() / units**0.5

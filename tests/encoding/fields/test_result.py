@@ -45,3 +45,18 @@ def test_outside_a_trial_the_stimulus_is_the_padding():
     y = np.r_[9, x[:-1]]
     fit = fit_receptive_field(x, y, [1], "flat", padding=9)
     assert_allclose(fit.predict(x)[0][:, 0], y)
+
+
+def test_a_stimulus_with_two_values_gives_two_points_of_the_nonlinearity():
+    x = np.arange(400) // 7 % 2
+    y = x + np.linspace(0, 1, 400)
+    curve = fit_receptive_field(x, y, [0], model="ln").nonlinearity.dropna("point")
+    assert_allclose(curve.response[:, 0], [y[x == 0].mean(), y[x == 1].mean()])
+
+
+def test_the_posterior_deviation_follows_the_ridges_formula():
+    generator = np.random.default_rng(0)
+    x = np.tile([1.0, -1.0], 100)
+    counts = generator.poisson(2, 50).repeat(4)  # the same for both values, so the weight is 0
+    fit = fit_receptive_field(x, np.c_[counts, 0 * x], [0], noise="poisson", strength=50)
+    assert_allclose(fit.posterior_deviation.values.ravel(), [(counts.sum() + 50) ** -0.5, np.nan])

@@ -1,13 +1,14 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from ethocode.encoding import fit_receptive_field
+from ethocode.encoding import fit_receptive_field, reconstruct_stimulus
 from ethocode.encoding.data.lagged import LaggedData
 from ethocode.encoding.fields.shift_test import _ridge_correlation
 from ethocode.encoding.solver.design_matrix import DesignMatrix
 from ethocode.encoding.solver.least_squares import Solver
 from ethocode.encoding.solver.noise import GAUSSIAN
 from ethocode.encoding.solver.priors import ridge
+from ethocode.stats import Move
 
 
 def test_intervals_and_tests_allow_for_slow_noise(slow_noise):
@@ -56,3 +57,53 @@ def test_the_statistic_is_the_held_out_correlation_within_folds():
 
     direct = np.corrcoef(centred_within_folds(held_out), centred_within_folds(y))[0, 1]
     assert_allclose(_ridge_correlation(solver, data.folds(2)), direct)
+
+
+def test_short_trials_give_small_p_values_as_often_as_they_should(assert_rate):
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=(50, 24, 1))
+    fit = fit_receptive_field(x, generator.poisson(0.3, (50, 24, 400)), range(8), permutations=99)
+    assert fit.null is Move.EXCHANGE_TRIALS
+    assert "exchanges of whole trials" in fit.score.method
+    assert_rate(fit.score.p_value <= 0.01, 0.01)
+    assert_rate(fit.score.p_value <= 0.3, 0.3)
+
+
+def test_a_short_series_can_give_the_least_p_value():
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=300)
+    fit = fit_receptive_field(x, np.roll(x, 2), range(25), permutations=199)
+    assert fit.null is Move.EXCHANGE_SEGMENTS
+    assert fit.score.p_value == 1 / 200
+
+
+def test_a_trend_in_both_series_is_no_field(assert_rate):
+    generator = np.random.default_rng(0)
+    trend = np.linspace(-1, 1, 400)
+    y = 4 * trend[:, None] + generator.normal(size=(400, 300))
+    y[:, 0] += 10 * np.sin(60 * trend**2)
+    fit = fit_receptive_field(trend + 0.1 * np.sin(60 * trend**2), y, [0], permutations=99)
+    assert fit.null is Move.ROTATE_SAMPLES
+    assert fit.score.p_value[0] <= 0.05
+    assert_rate(fit.score.p_value[1:] <= 0.05, 0, up_to=0.07)
+
+
+def test_rotations_without_room_say_so():
+    x = np.linspace(0, 1, 100)
+    notes = fit_receptive_field(x, x**2, range(10), permutations=19).score.notes
+    assert "no evidence against" in notes[-1]
+    assert notes[-1].is_warning
+
+
+def test_a_reconstruction_takes_its_null_from_the_stimulus():
+    generator = np.random.default_rng(0)
+    slow = generator.normal(size=1000).cumsum()
+    white = generator.normal(size=1000)
+    assert (
+        reconstruct_stimulus(slow, white, 0.01, [0], permutations=19).fit.null
+        is Move.ROTATE_SAMPLES
+    )
+    assert (
+        reconstruct_stimulus(white, slow, 0.01, [0], permutations=19).fit.null
+        is Move.EXCHANGE_SEGMENTS
+    )

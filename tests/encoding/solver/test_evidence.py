@@ -39,4 +39,3 @@ def test_the_posterior_follows_the_textbook_formulas():
     assert_allclose(found.weights, covariance @ X.T @ Y)
     assert_allclose(found.variance, np.diag(covariance))
     assert_allclose(found.degrees, np.trace(smoother))
-    assert_allclose(found.shrinkage, found.weights - smoother @ found.weights)

@@ -28,4 +28,13 @@ def test_the_average_is_covered_for_a_slow_stimulus(slow_noise, covers, assert_r
     generator = np.random.default_rng(0)
     x = slow_noise(generator, (4000, 20))
     counts = generator.poisson(np.exp(0.2 * slow_noise(generator, (4000, 40))))
-    assert_rate(covers(spike_triggered_average(x, counts, [0]), 0), 0.95)
+    # The allowance for drift raises the coverage of steady data by a point or two.
+    assert_rate(covers(spike_triggered_average(x, counts, [0]), 0), 0.95, up_to=0.97)
+
+
+def test_the_average_of_a_few_spikes_is_covered(covers, assert_rate):
+    generator = np.random.default_rng(0)
+    counts = np.zeros((2000, 600))
+    counts[generator.integers(2000, size=(3, 600)), np.arange(600)] = 1
+    found = spike_triggered_average(generator.normal(size=2000), counts, [0])
+    assert_rate(covers(found, 0), 0.95, up_to=1)

@@ -1,15 +1,15 @@
-"""All the data of a model with lags, and how to cut them into folds or shift them in time."""
+"""All the data of a model with lags, and how to cut them into folds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ethocode.core import InputError, Note, NoteKind, listed
+from ethocode.core import SIGNIFICANT, InputError, Note, NoteKind, listed
 from ethocode.encoding.data.labels import column_labels, feature_axes
 from ethocode.encoding.data.segments import Fold, Segment, sample_count, trial_segments
 from ethocode.encoding.data.trials import TrialData, as_trials, flat_features, response_trials
-from ethocode.stats import contiguous_folds
+from ethocode.stats import Move, SeriesNull, contiguous_folds
 
 # X'X for this many weights takes 288 MB, and each fold has its own.
 MOST_WEIGHTS = 6000
@@ -33,6 +33,10 @@ class LaggedData:
         The mean of each feature.
     notes
         What was left out.
+    padding
+        The stimulus outside a trial, if it is known.
+    is_backward
+        Whether the roles are exchanged, so that the outputs are what the experimenter set.
     """
 
     segments: list[Segment]
@@ -41,6 +45,8 @@ class LaggedData:
     outputs: np.ndarray
     centre: np.ndarray
     notes: tuple[Note, ...]
+    padding: float | None
+    is_backward: bool = False
 
     @classmethod
     def of(
@@ -64,6 +70,7 @@ class LaggedData:
             outputs=column_labels(response, responses[0].shape[-1]),
             centre=_stimulus_mean(segments),
             notes=_left_out_notes(stimuli, segments),
+            padding=padding,
         )
 
     @property
@@ -81,6 +88,12 @@ class LaggedData:
         """The shape of one output's weights."""
         return tuple(len(labels) for labels in self.field_axes.values())
 
+    @property
+    def is_frozen(self) -> bool:
+        """Whether there are several trials, all with the same stimulus."""
+        first, *others = (segment.stimulus for segment in self.segments)
+        return bool(others) and all(np.array_equal(first, other) for other in others)
+
     def mean_response(self) -> np.ndarray:
         """Return the mean over repeats, (sample, output)."""
         return np.vstack([segment.mean for segment in self.segments])
@@ -90,14 +103,31 @@ class LaggedData:
         edges = np.cumsum([0, *map(len, self.segments)])
         return [self._within(samples, edges) for samples in contiguous_folds(self.samples, count)]
 
-    def shifted(self, shares: np.ndarray) -> "LaggedData":
-        """Shift the mean responses circularly, by each of these shares of a segment's length.
-
-        The result has an output for each shift and each old output, the latter running fastest.
-        """
-        span = lag_span(self.lags)
-        segments = [_shifted(segment, shares, span) for segment in self.segments]
+    def with_responses(self, responses: np.ndarray) -> "LaggedData":
+        """Return the same stimulus, with one repeat of other responses (sample, output)."""
+        ends = np.cumsum([len(segment) for segment in self.segments])
+        segments = []
+        for segment, own in zip(self.segments, np.split(responses, ends[:-1]), strict=True):
+            segments.append(replace(segment, responses=own[None], trial_responses=own[None]))
         return replace(self, segments=segments)
+
+    def null(self) -> SeriesNull:
+        """Choose how to move the responses against the stimulus, from what the stimulus is like."""
+        if self.is_backward:
+            return SeriesNull.of([segment.mean for segment in self.segments])
+        return SeriesNull.of([segment.stimulus[-len(segment) :] for segment in self.segments])
+
+    def notes_on(self, null: SeriesNull) -> tuple[Note, ...]:
+        """Warn of rotations that have too little room to give a significant result."""
+        # A rotation within the span of the lags keeps the relation, and so ties with the data.
+        least_p = lag_span(self.lags) / null.period
+        if null.move is Move.ROTATE_SAMPLES and least_p > SIGNIFICANT:
+            text = (
+                "The stimulus is slow or repeats, and is short beside the lags, so the test can "
+                f"hardly reach p = {SIGNIFICANT}. That is no evidence against a field."
+            )
+            return (Note(text, NoteKind.TOO_FEW),)
+        return ()
 
     def _within(self, samples: slice, edges: np.ndarray) -> Fold:
         """Return the pieces that hold these samples. Segment k runs from edges[k] to the next."""
@@ -194,14 +224,3 @@ def _left_out_notes(stimuli: list[np.ndarray], segments: list[Segment]) -> tuple
         "trial or a value is missing."
     )
     return (Note(text, NoteKind.LEFT_OUT),)
-
-
-def _shifted(segment: Segment, shares: np.ndarray, span: int) -> Segment:
-    """Return a segment with one repeat, whose outputs are the shifted mean responses."""
-    # A shift within the span of the lags would keep the relation that is to be broken. A short
-    # segment still gets half of its shifts.
-    least_shift = min(span, len(segment) // 4)
-    shifts = least_shift + (shares * (len(segment) - 2 * least_shift)).astype(int)
-    mean = segment.mean
-    responses = np.hstack([np.roll(mean, shift, axis=0) for shift in shifts])[None]
-    return replace(segment, responses=responses, trial_responses=responses)

@@ -66,6 +66,18 @@ class Segment:
             trial_responses=self.trial_responses[..., outputs],
         )
 
+    def of_repeat(self, repeat: int) -> "Segment":
+        """Return one of its repeats."""
+        return replace(
+            self,
+            responses=self.responses[repeat, None],
+            trial_responses=self.trial_responses[repeat, None],
+        )
+
+    def without_stimulus(self) -> "Segment":
+        """Return the same responses, to a stimulus that has one feature at one lag and is 0."""
+        return replace(self, stimulus=np.zeros((len(self), 1)))
+
 
 # The samples of one fold of a cross-validation, or of one block of a jackknife.
 Fold: TypeAlias = Sequence[Segment]

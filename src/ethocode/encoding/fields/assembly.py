@@ -1,6 +1,6 @@
 """Put the fits of all outputs side by side, with labels, intervals and notes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,20 +11,22 @@ from ethocode.core import Estimate, Note, NoteKind, listed
 from ethocode.encoding import scores
 from ethocode.encoding.data.labels import with_axes
 from ethocode.encoding.data.lagged import LaggedData
-from ethocode.encoding.fields.cross_validation import ValidatedFit
+from ethocode.encoding.fields.cross_validation import FieldErrors, ValidatedFit, beyond_history
 from ethocode.encoding.fields.result import ReceptiveField
 from ethocode.encoding.fields.shift_test import ShiftTest
-from ethocode.encoding.solver.evidence import TINY, Posterior
-from ethocode.encoding.solver.least_squares import Solution, Solver
-from ethocode.stats import normal_quantile
+from ethocode.encoding.solver.least_squares import Solver
+from ethocode.encoding.solver.weight_errors import weight_margin
+from ethocode.stats import contiguous_folds
 
 # The intervals rest on normal approximations. As a rule of thumb, those need this many samples
 # with a spike.
 _FEW_SPIKES = 100
-# A prior that rules a weight out does not know it to be exactly 0. So a weight keeps at least this
-# share of the variance that it would have if fitted alone. The value is a choice, not derived;
-# `priors` in benchmarks/accuracy_models.py measures the coverage that it gives.
-_LEAST_VARIANCE_SHARE = 0.01
+
+_FROZEN = Note(
+    "Every trial has the same stimulus, so the folds share it and the scores hold for it alone. To "
+    "hold out parts of the stimulus, give the trials as repeats: (trial, repeat, time, output).",
+    NoteKind.INTERPRETATION,
+)
 
 
 class _Weights(NamedTuple):
@@ -49,6 +51,8 @@ class Assembly:
         One for all outputs, or one for each output that varies.
     varies
         Whether each output does.
+    folds
+        How many were held out in turn.
     level
         That of the intervals.
     """
@@ -57,28 +61,37 @@ class Assembly:
     solver: Solver
     fits: list[ValidatedFit]
     varies: np.ndarray
+    folds: int
     level: float
 
-    def result(self, test: ShiftTest | None, padding: float | None) -> ReceptiveField:
+    def result(self, test: ShiftTest | None) -> ReceptiveField:
         """Return the field, with its test if there is one."""
-        predicted = self._joined([fit.held_out for fit in self.fits])
+        predicted = self._joined([fit.held_out.prediction for fit in self.fits])
         observed = self.data.mean_response()
+        is_scored = self._varies_in_two_folds(observed)
         weights = self._weights()
         return ReceptiveField(
             field=weights.field,
-            score=self._score(predicted, observed, test),
-            information=self._information(),
+            score=self._score(predicted, observed, is_scored, test),
+            information=self._information(is_scored),
             intercept=weights.intercept,
             history=weights.history,
             second_order=weights.second_order,
             strength=weights.strength,
             prediction=self._by_sample(predicted),
             observed=self._by_sample(observed),
+            folds=self.folds,
             _data=self.data,
             _fits=self.fits,
-            _padding=padding,
             max_statistic=None if test is None else test.max_statistic,
+            null=None if test is None else test.null.move,
         )
+
+    def _varies_in_two_folds(self, observed: np.ndarray) -> np.ndarray:
+        """Tell which outputs have something both to learn from and to predict."""
+        folds = contiguous_folds(len(observed), self.folds)
+        varies_within = [(observed[fold] != observed[fold.start]).any(axis=0) for fold in folds]
+        return np.sum(varies_within, axis=0) >= 2
 
     def _joined(self, parts: Sequence[np.ndarray]) -> np.ndarray:
         """Join an array (..., output) from each fit, with NaN for outputs that do not vary."""
@@ -107,28 +120,44 @@ class Assembly:
         return xr.DataArray(values, coords, ("sample", "output"))
 
     def _score(
-        self, predicted: np.ndarray, observed: np.ndarray, test: ShiftTest | None
+        self,
+        predicted: np.ndarray,
+        observed: np.ndarray,
+        is_scored: np.ndarray,
+        test: ShiftTest | None,
     ) -> Estimate:
         """Return the held-out correlation, with the test and the notes of the whole fit."""
-        score = scores.correlation(
-            predicted, observed, self.data.outputs, self.level, cross_validated=True
+        from_stimulus = beyond_history(predicted, self.fits)
+        if not is_scored.all():
+            from_stimulus = np.where(is_scored, from_stimulus, np.nan)
+        unexplained = beyond_history(observed, self.fits)
+        score = scores.fold_correlation(
+            from_stimulus, unexplained, self.folds, self.data.outputs, self.level
         )
-        score = replace(score, notes=self._notes(observed))
+        method = f"held-out correlation within {self.folds} contiguous folds"
+        if self.solver.design.history:
+            method += ", beyond history"
+        notes = self._notes(observed, is_scored, score.value.notnull().values)
         if test is None:
-            return score
+            return replace(score, method=method, notes=notes)
         return replace(
             score,
-            p_value=self._labelled(np.where(self.varies, test.p_value, np.nan)),
-            p_corrected=self._labelled(np.where(self.varies, test.p_corrected, np.nan)),
+            p_value=self._labelled(np.where(is_scored, test.p_value, np.nan)),
+            p_corrected=self._labelled(np.where(is_scored, test.p_corrected, np.nan)),
+            method=f"{method}; p against {test.null.move}",
+            notes=(*notes, *self.data.notes_on(test.null)),
         )
 
-    def _information(self) -> Estimate:
+    def _information(self, is_scored: np.ndarray) -> Estimate:
         """Return the held-out gain in likelihood."""
-        block_sums = scores.InformationTerms(
-            self._joined([fit.information_sums.numerator for fit in self.fits]),
-            self._joined([fit.information_sums.denominator for fit in self.fits]),
-        )
-        return scores.information(block_sums, self.solver.noise, self.data.outputs, self.level)
+        each_fit = [fit.held_out.information_sums for fit in self.fits]
+        numerator = self._joined([sums.numerator for sums in each_fit])
+        denominator = self._joined([sums.denominator for sums in each_fit])
+        block_sums = scores.InformationTerms(np.where(is_scored, numerator, np.nan), denominator)
+        gain = scores.information(block_sums, self.solver.noise, self.data.outputs, self.level)
+        if self.solver.design.history:
+            return replace(gain, method=f"{gain.method}, beyond history")
+        return gain
 
     def _weights(self) -> _Weights:
         """Split the weights of the design matrix's columns into their labelled parts."""
@@ -139,37 +168,32 @@ class Assembly:
         # A copy, so that a user who edits the result does not change what it predicts.
         weights = self._joined([solution.weights.copy() for solution in solutions])
         field = weights[design.stimulus_columns]
-        strength = self._of_posteriors(solutions, lambda posterior: posterior.strength)
+        strengths = [
+            np.array([posterior.strength for posterior in solution.posteriors])
+            for solution in solutions
+        ]
         return _Weights(
-            field=self._field(field, solutions),
+            field=self._field(field),
             intercept=self._labelled(weights[0] - design.column_centres @ field),
             history=self._history(weights),
             second_order=self._second_order(weights),
-            strength=self._labelled(strength),
+            strength=self._labelled(self._joined(strengths)),
         )
 
-    def _of_posteriors(
-        self, solutions: Sequence[Solution], quantity: Callable[[Posterior], np.ndarray | float]
-    ) -> np.ndarray:
-        """Return a quantity of each output's posterior, (..., output)."""
-        parts = []
-        for solution in solutions:
-            each_output = np.array([quantity(posterior) for posterior in solution.posteriors])
-            parts.append(each_output.T)
-        return self._joined(parts)
-
-    def _field(self, field: np.ndarray, solutions: Sequence[Solution]) -> Estimate:
-        """Give the weights posterior intervals, extended on the side that they shrank from."""
-        variance = self._of_posteriors(solutions, lambda posterior: posterior.variance)
-        least_variance = self._joined([_least_variance(solution) for solution in solutions])
-        margin = normal_quantile(self.level) * np.sqrt(np.maximum(variance, least_variance))
-        shrinkage = self._of_posteriors(solutions, lambda posterior: posterior.shrinkage)
+    def _field(self, field: np.ndarray) -> Estimate:
+        """Give the weights the intervals of a weak ridge, extended to hold the prior's estimate."""
+        each_fit = [fit.errors for fit in self.fits if fit.errors is not None]
+        errors = FieldErrors(*(self._joined(parts) for parts in zip(*each_fit, strict=True)))
+        degrees = self.folds - 1
+        margin = weight_margin(
+            errors.variance, errors.squared_bias, errors.jackknife_variance, degrees, self.level
+        )
         axes = self.data.field_axes
         return Estimate(
             value=self._labelled(field, **axes),
-            low=self._labelled(field - margin + shrinkage.clip(max=0), **axes),
-            high=self._labelled(field + margin + shrinkage.clip(min=0), **axes),
-            method="posterior",
+            low=self._labelled(np.minimum(errors.centre - margin, field), **axes),
+            high=self._labelled(np.maximum(errors.centre + margin, field), **axes),
+            method="posterior mean, with the interval of a weak ridge",
             level=self.level,
         )
 
@@ -191,7 +215,9 @@ class Assembly:
         symmetric = (upper + upper.swapaxes(0, 1)) / 2
         return self._labelled(symmetric, first=np.arange(size), second=np.arange(size))
 
-    def _notes(self, observed: np.ndarray) -> tuple[Note, ...]:
+    def _notes(
+        self, observed: np.ndarray, is_scored: np.ndarray, has_score: np.ndarray
+    ) -> tuple[Note, ...]:
         """Return the notes on the data, and those on outputs that may mislead."""
         few_spikes = self.varies & (np.count_nonzero(observed, axis=0) < _FEW_SPIKES)
         not_converged = np.zeros(len(self.varies), bool)
@@ -199,9 +225,17 @@ class Assembly:
             if fit.solution is not None and not fit.solution.converged:
                 not_converged[fit.outputs] = True
         notes = list(self.data.notes)
+        if self.data.is_frozen:
+            notes.append(_FROZEN)
         if not self.varies.all():
             text = "A constant response, as with no spikes, was not fitted"
             notes.append(self._note(text, NoteKind.LEFT_OUT, ~self.varies))
+        if (self.varies & ~is_scored).any():
+            text = "A response whose spikes or changes all lie in one fold has no held-out score"
+            notes.append(self._note(text, NoteKind.UNDEFINED, self.varies & ~is_scored))
+        if (is_scored & ~has_score).any():
+            text = "The prediction is constant within every fold, so it has no correlation"
+            notes.append(self._note(text, NoteKind.UNDEFINED, is_scored & ~has_score))
         if few_spikes.any():
             text = "Too few spikes, so the intervals may miss the truth"
             notes.append(self._note(text, NoteKind.TOO_FEW, few_spikes))
@@ -214,10 +248,3 @@ class Assembly:
         """Return a note that names the flagged outputs."""
         outputs = self.data.outputs[flagged]
         return Note(f"{text} (output {listed(outputs)}).", kind, concerns=outputs)
-
-
-def _least_variance(solution: Solution) -> np.ndarray:
-    """Return the floor on the variance of each weight, (weight, output)."""
-    column_squares = np.diag(solution.problem.gram).clip(min=TINY)
-    noise_variances = [posterior.noise_variance for posterior in solution.posteriors]
-    return np.outer(_LEAST_VARIANCE_SHARE / column_squares, noise_variances)

@@ -1,33 +1,39 @@
-"""Fit a model class to all the data, and predict each fold from the others."""
+"""Fit a model class to all the data, and to the data without each fold."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ethocode.encoding.data.segments import (
-    Fold,
-    Segment,
-    joined,
-    response_total,
-    sample_count,
-    training_folds,
-)
+from ethocode.encoding.data.segments import Fold, Segment, joined, training_folds
+from ethocode.encoding.fields.held_out import HeldOut, score_held_out
 from ethocode.encoding.fields.predictors import (
     KERNEL_MODELS,
     CurvePredictor,
+    HistoryPredictor,
     LinkPredictor,
     ModelName,
-    PredictedBlock,
     Predictor,
 )
-from ethocode.encoding.scores import InformationTerms, information_terms
-from ethocode.encoding.solver.folded_fit import fit_folds
+from ethocode.encoding.solver.design_matrix import DesignMatrix
+from ethocode.encoding.solver.folded_fit import FoldedFit, fit_folds
 from ethocode.encoding.solver.least_squares import Solution, Solver
-from ethocode.encoding.solver.noise import Noise
-from ethocode.stats import jackknife_blocks
+from ethocode.encoding.solver.priors import flat
+from ethocode.encoding.solver.weight_errors import WeakRidge
+from ethocode.stats import jackknife_variance
+
+
+class FieldErrors(NamedTuple):
+    """The centre of each weight's interval, and the arguments of its `weight_margin`.
+
+    Each is (weight, output).
+    """
+
+    centre: np.ndarray
+    variance: np.ndarray
+    squared_bias: np.ndarray
+    jackknife_variance: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,34 +44,20 @@ class ValidatedFit:
     ----------
     outputs
         Which ones.
-    solution, predictor
-        The fit to all the data. A kernel model has no solution.
+    solution, errors, predictor
+        The fit to all the data. A kernel model has no solution, and no errors of weights.
+    history_alone
+        The same model without the stimulus, if it has history.
     held_out
-        The held-out prediction (sample, output), as a mean over repeats.
-    information_sums
-        The held-out terms of the information, summed in each block of the jackknife.
+        How it predicts the folds.
     """
 
     outputs: slice
     solution: Solution | None
+    errors: FieldErrors | None
     predictor: Predictor
-    held_out: np.ndarray
-    information_sums: InformationTerms
-
-
-class _Fits(NamedTuple):
-    """A model fitted to all the data, and to the data without each fold."""
-
-    solution: Solution | None
-    whole: Predictor
-    without_each: list[Predictor]
-
-
-class _ScoredBlock(NamedTuple):
-    """The held-out prediction of some samples and their terms, each (sample, output)."""
-
-    mean: np.ndarray
-    terms: InformationTerms
+    history_alone: Predictor | None
+    held_out: HeldOut
 
 
 def cross_validate(
@@ -73,106 +65,79 @@ def cross_validate(
 ) -> ValidatedFit:
     """Fit outputs that can be solved together. Without `tune`, a kernel has fixed settings."""
     folds = [[segment.of_outputs(outputs) for segment in fold] for fold in folds]
+    solution = None
+    errors = None
     if model in KERNEL_MODELS:
-        fits = _fit_kernels(model, solver, folds, tune)
+        whole, *without_each = _kernel_predictors(model, solver, folds, tune)
     else:
-        fits = _fit_weights(model, solver, folds)
-    held_out, information_sums = _score_held_out(solver, folds, fits.without_each)
-    return ValidatedFit(outputs, fits.solution, fits.whole, held_out, information_sums)
+        fit = fit_folds(solver, folds)
+        solution = fit.solution
+        errors = _field_errors(fit, len(solver.design.lags))
+        whole, *without_each = _weight_predictors(model, solver, folds, fit)
+    history_alone = None
+    baselines = None
+    if solver.design.history:
+        history_alone, *baselines = _history_predictors(model, solver, folds)
+    held_out = score_held_out(folds, without_each, baselines, solver.noise)
+    return ValidatedFit(outputs, solution, errors, whole, history_alone, held_out)
+
+
+def beyond_history(values: np.ndarray, fits: Sequence[ValidatedFit]) -> np.ndarray:
+    """Return (sample, output), less any held-out prediction by the outputs' own past."""
+    if fits[0].held_out.from_history is None:
+        return values
+    rest = values.copy()
+    for fit in fits:
+        rest[:, fit.outputs] -= fit.held_out.from_history
+    return rest
 
 
 def _training_sets(folds: Sequence[Fold]) -> list[list[Segment]]:
-    """Return, for each fold, the segments of all the others."""
-    return [joined(training_folds(folds, held_out)) for held_out in range(len(folds))]
+    """Return the segments of all the folds, and then those without each."""
+    without_each = [joined(training_folds(folds, held_out)) for held_out in range(len(folds))]
+    return [joined(folds), *without_each]
 
 
-def _fit_kernels(model: ModelName, solver: Solver, folds: Sequence[Fold], tune: bool) -> _Fits:
-    """Fit a kernel model."""
+def _kernel_predictors(
+    model: ModelName, solver: Solver, folds: Sequence[Fold], tune: bool
+) -> list[Predictor]:
+    """Fit a kernel model to each of the `_training_sets`."""
     from ethocode.encoding.fields.kernel_regression import KernelPredictor
 
-    def predictor(training: Sequence[Segment]) -> Predictor:
-        return KernelPredictor.fit(model, solver.design, training, tune=tune)
-
-    whole = predictor(joined(folds))
-    without_each = [predictor(training) for training in _training_sets(folds)]
-    return _Fits(None, whole, without_each)
-
-
-def _fit_weights(model: ModelName, solver: Solver, folds: Sequence[Fold]) -> _Fits:
-    """Fit a model that has weights, and for "ln" its nonlinearity too."""
-
-    def predictor(weights: np.ndarray, training: Sequence[Segment]) -> Predictor:
-        if model == "ln":
-            return CurvePredictor.fit(solver.design, weights, solver.noise, training)
-        return LinkPredictor(solver.design, weights, solver.noise)
-
-    solution, held_out_weights = fit_folds(solver, folds)
-    whole = predictor(solution.weights, joined(folds))
-    without_each = [
-        predictor(weights, training)
-        for weights, training in zip(held_out_weights, _training_sets(folds), strict=True)
+    return [
+        KernelPredictor.fit(model, solver.design, training, tune=tune)
+        for training in _training_sets(folds)
     ]
-    return _Fits(solution, whole, without_each)
 
 
-def _score_held_out(
-    solver: Solver, folds: Sequence[Fold], predictors: Sequence[Predictor]
-) -> tuple[np.ndarray, InformationTerms]:
-    """Return the prediction (sample, output), and the sums of its terms (block, output)."""
-    samples = sample_count(joined(folds))
-    outputs = folds[0][0].responses.shape[-1]
-    block_starts = np.array([block.start for block in jackknife_blocks(samples)])
-    predicted = np.empty((samples, outputs))
-    numerator = np.zeros((len(block_starts), outputs))
-    denominator = np.zeros((len(block_starts), outputs))
-    start = 0
-    for mean, terms in _held_out_blocks(solver, folds, predictors):
-        stop = start + len(mean)
-        predicted[start:stop] = mean
-        block_of_sample = np.searchsorted(block_starts, np.arange(start, stop), "right") - 1
-        membership = (block_of_sample == np.arange(len(block_starts))[:, None]).astype(float)
-        numerator += membership @ terms.numerator
-        denominator += membership @ terms.denominator
-        start = stop
-    return predicted, InformationTerms(numerator, denominator)
+def _weight_predictors(
+    model: ModelName, solver: Solver, folds: Sequence[Fold], fit: FoldedFit
+) -> list[Predictor]:
+    """Return the model of each of the `_training_sets`; for "ln", with a fitted nonlinearity."""
+    each_weights = [fit.solution.weights, *fit.held_out_weights]
+    if model != "ln":
+        return [LinkPredictor(solver.design, weights, solver.noise) for weights in each_weights]
+    return [
+        CurvePredictor.fit(solver.design, weights, solver.noise, training)
+        for weights, training in zip(each_weights, _training_sets(folds), strict=True)
+    ]
 
 
-def _held_out_blocks(
-    solver: Solver, folds: Sequence[Fold], predictors: Sequence[Predictor]
-) -> Iterator[_ScoredBlock]:
-    """Predict each fold by the model that was fitted without it, in the order of the samples."""
-    has_history = solver.design.history > 0
-    for fold, predictor, constant in zip(folds, predictors, _training_means(folds), strict=True):
-        for segment in fold:
-            # With history, the same samples come once for each repeat.
-            copies = segment.repeats if has_history else 1
-            for same_samples in _in_groups(predictor.predict([segment]), copies):
-                yield _score_block(same_samples, constant, solver.noise)
+def _history_predictors(model: ModelName, solver: Solver, folds: Sequence[Fold]) -> list[Predictor]:
+    """Fit the same model to each of the `_training_sets`, with the stimulus held at 0."""
+    design = DesignMatrix(lags=np.zeros(1, int), centre=np.zeros(1), history=solver.design.history)
+    solver = replace(solver, design=design, prior=flat, shape=(1,))
+    folds = [[segment.without_stimulus() for segment in fold] for fold in folds]
+    predictors = _weight_predictors(model, solver, folds, fit_folds(solver, folds))
+    return [HistoryPredictor(predictor) for predictor in predictors]
 
 
-def _training_means(folds: Sequence[Fold]) -> np.ndarray:
-    """Return the mean response without each fold, (fold, output): the model to beat."""
-    totals = np.array([response_total(fold) for fold in folds])
-    counts = np.array([[sample_count(fold)] for fold in folds])
-    return (totals.sum(axis=0) - totals) / (counts.sum() - counts)
-
-
-def _in_groups(blocks: Iterator[PredictedBlock], size: int) -> Iterator[list[PredictedBlock]]:
-    """Yield consecutive blocks in lists of this size."""
-    for first in blocks:
-        rest = islice(blocks, size - 1)
-        yield [first, *rest]
-
-
-def _score_block(
-    same_samples: Sequence[PredictedBlock], constant: np.ndarray, noise: Noise
-) -> _ScoredBlock:
-    """Average the predictions of the same samples in several repeats, and add up their terms."""
-    mean = np.mean([block.mean for block in same_samples], axis=0)
-    numerator = np.zeros(mean.shape)
-    denominator = np.zeros(mean.shape)
-    for block in same_samples:
-        terms = information_terms(block.mean, block.responses, constant, noise, block.repeats)
-        numerator += terms.numerator
-        denominator += terms.denominator
-    return _ScoredBlock(mean, InformationTerms(numerator, denominator))
+def _field_errors(fit: FoldedFit, lags: int) -> FieldErrors:
+    """Return the errors of the weights. A few folds are few, so a feature's lags share them."""
+    weak = WeakRidge.of(fit.solution)
+    variance, squared_bias = weak.errors()
+    between_folds = jackknife_variance(weak.without_each(fit.solution, fit.fold_sums))
+    ratios = np.divide(between_folds, variance, out=np.ones_like(variance), where=variance > 0)
+    feature_ratios = ratios.reshape(lags, -1, ratios.shape[-1]).mean(axis=0)
+    pooled = variance * np.tile(feature_ratios, (lags, 1))
+    return FieldErrors(weak.weights, variance, squared_bias, pooled)

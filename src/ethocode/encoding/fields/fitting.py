@@ -9,7 +9,7 @@ from ethocode.core import MOST_DRAWS, InputError, choose, require_whole
 from ethocode.encoding.data.lagged import LaggedData, require_few_weights, require_varying
 from ethocode.encoding.data.trials import TrialData
 from ethocode.encoding.fields.assembly import Assembly
-from ethocode.encoding.fields.cross_validation import ValidatedFit, cross_validate
+from ethocode.encoding.fields.cross_validation import ValidatedFit, beyond_history, cross_validate
 from ethocode.encoding.fields.predictors import KERNEL_MODELS, MODELS, ModelName
 from ethocode.encoding.fields.result import ReceptiveField
 from ethocode.encoding.fields.shift_test import shift_test
@@ -64,14 +64,16 @@ def fit_receptive_field(
     noise
         "gaussian", "poisson" (an exponential link) or "bernoulli" (a logistic one).
     history
-        How many of its own past samples each output also depends on.
+        How many of its own past samples each output also depends on. The scores and the test are
+        then of what the stimulus adds to them.
     strength
         The prior's strength: for the ridge, the penalty is strength / 2 times the squared weights.
         By default, the one with the most evidence.
     padding
         The stimulus outside a trial, such as 0 for silence. By default those samples are left out.
     permutations, rng
-        How many shifts in time test each output, and their seed.
+        How many moves of the responses in time test each output, and their seed. The stimulus
+        decides their kind, which the result names in `null`.
     level
         The share of experiments in which an interval should hold the truth.
 
@@ -98,19 +100,33 @@ def fit_receptive_field(
     array([0., 0., 3., 0.])
     """
     data = LaggedData.of(stimulus, response, lags, padding)
+    solver = checked_solver(data, model, noise, prior, history, strength)
+    return fit_lagged(data, model, solver, folds, permutations, rng, level)
+
+
+def fit_lagged(
+    data: LaggedData,
+    model: ModelName,
+    solver: Solver,
+    folds: int,
+    permutations: int,
+    rng: Seed,
+    level: float,
+) -> ReceptiveField:
+    """Do the work of `fit_receptive_field`, for data that are already cut."""
     varies = require_varying(data)
     require_whole("folds", folds, 2, data.samples // _LEAST_SAMPLES_PER_FOLD)
     require_whole("permutations", permutations, 0, MOST_DRAWS)
     require_level(level)
-    solver = _checked_solver(data, model, noise, prior, history, strength)
     fits = _fit_outputs(model, solver, data, folds, varies)
     test = None
     if permutations:
-        test = shift_test(model, solver.design, data, folds, permutations, rng)
-    return Assembly(data, solver, fits, varies, level).result(test, padding)
+        unexplained = beyond_history(data.mean_response(), fits)
+        test = shift_test(model, solver.design, data, unexplained, folds, permutations, rng)
+    return Assembly(data, solver, fits, varies, folds, level).result(test)
 
 
-def _checked_solver(
+def checked_solver(
     data: LaggedData,
     model: ModelName,
     noise: NoiseName,

@@ -9,7 +9,10 @@ CURVE_POINTS = 16
 
 
 class Curve(NamedTuple):
-    """The mean drive, the mean response and its standard error, in rising bins of the drive."""
+    """The mean drive, the mean response and its standard error, in rising bins of the drive.
+
+    A drive with few values leaves some bins empty, and those are NaN.
+    """
 
     drive: np.ndarray
     response: np.ndarray
@@ -17,7 +20,8 @@ class Curve(NamedTuple):
 
     def at(self, drive: np.ndarray) -> np.ndarray:
         """Interpolate the response linearly; beyond the outer points it is constant."""
-        return np.interp(drive, self.drive, self.response)
+        filled = ~np.isnan(self.drive)
+        return np.interp(drive, self.drive[filled], self.response[filled])
 
 
 def fit_curves(drives: np.ndarray, responses: np.ndarray) -> list[Curve]:
@@ -29,15 +33,27 @@ def fit_curves(drives: np.ndarray, responses: np.ndarray) -> list[Curve]:
 def _fit_curve(drive: np.ndarray, response: np.ndarray) -> Curve:
     """Average one output's samples within bins of the drive's rank."""
     order = np.argsort(drive)
-    edges = _bin_edges(len(drive))
+    edges = _between_ties(_bin_edges(len(drive)), drive[order])
     counts = np.diff(edges)
+    filled = counts > 0
 
     def bin_means(values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values[order], edges[:-1]) / counts
+        means = np.full(CURVE_POINTS, np.nan)
+        means[filled] = np.add.reduceat(values[order], edges[:-1][filled]) / counts[filled]
+        return means
 
     mean = bin_means(response)
     variance = (bin_means(response**2) - mean * mean).clip(min=0)
     return Curve(drive=bin_means(drive), response=mean, error=np.sqrt(variance / counts))
+
+
+def _between_ties(edges: np.ndarray, sorted_drive: np.ndarray) -> np.ndarray:
+    """Move each edge to the nearer end of a run of equal drives, which their times would split."""
+    inner = edges[1:-1]
+    first = np.searchsorted(sorted_drive, sorted_drive[inner], "left")
+    after_last = np.searchsorted(sorted_drive, sorted_drive[inner], "right")
+    nearer = np.where(inner - first <= after_last - inner, first, after_last)
+    return np.r_[edges[0], nearer, edges[-1]]
 
 
 def _bin_edges(samples: int) -> np.ndarray:

@@ -80,3 +80,23 @@ class CurvePredictor:
         for drive, responses, repeats in self.design.drives(segments, self.weights):
             means = [curve.at(drive[:, output]) for output, curve in enumerate(self.curves)]
             yield PredictedBlock(drive, np.transpose(means), responses, repeats)
+
+
+@dataclass(frozen=True, eq=False)
+class HistoryPredictor:
+    """A model of the outputs' own past, which is never shown the stimulus."""
+
+    model: Predictor
+
+    def predict(self, segments: Sequence[Segment]) -> Iterator[PredictedBlock]:
+        """Yield predictions in blocks."""
+        return self.model.predict([segment.without_stimulus() for segment in segments])
+
+
+def predicted_repeats(model: Predictor, segment: Segment) -> np.ndarray:
+    """Return the mean response (repeat, time, output), each repeat given its own past."""
+    each_repeat = []
+    for repeat in range(segment.repeats):
+        blocks = model.predict([segment.of_repeat(repeat)])
+        each_repeat.append(np.vstack([block.mean for block in blocks]))
+    return np.array(each_repeat)

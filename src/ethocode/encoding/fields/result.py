@@ -17,9 +17,11 @@ from ethocode.encoding.data.trials import (
     padded,
     response_trials,
 )
-from ethocode.encoding.fields.cross_validation import ValidatedFit
+from ethocode.encoding.fields.cross_validation import ValidatedFit, beyond_history
 from ethocode.encoding.fields.nonlinearity import CURVE_POINTS, Curve, fit_curves
-from ethocode.stats import MaxStatistic
+from ethocode.encoding.fields.predictors import predicted_repeats
+from ethocode.encoding.scores import within_folds
+from ethocode.stats import MaxStatistic, Move
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,12 +31,15 @@ class ReceptiveField(Result):
     Attributes
     ----------
     field
-        The weights (lag, feature, output), with their posterior intervals. Kernel models have none.
+        The weights (lag, feature, output). Their intervals do not lean on the prior, and so cover
+        at the field's peak too. Kernel models have none.
     score
-        The correlation of held-out predictions with the mean response, for each output. It
-        carries the fit's test and its notes.
+        The correlation of held-out predictions with the mean response, as a mean over the folds.
+        With history, what that alone predicts is first taken off both. It carries the fit's test
+        and its notes.
     information
-        The held-out gain in likelihood over a constant: a lower bound on the information.
+        The held-out gain in likelihood over a constant, or over history alone: a lower bound on
+        the information.
     intercept
         The drive when the stimulus is 0, apart from any second-order terms.
     history
@@ -46,6 +51,10 @@ class ReceptiveField(Result):
         That of the prior, for each output.
     prediction, observed
         The held-out prediction and the mean response (sample, output), with `trial` and `time`.
+    folds
+        How many contiguous blocks of time were held out in turn.
+    null
+        With a test, how the responses were moved against the stimulus.
     max_statistic
         With a test, what it takes to correct it together with those of other recordings.
     """
@@ -59,10 +68,11 @@ class ReceptiveField(Result):
     strength: xr.DataArray | None
     prediction: xr.DataArray
     observed: xr.DataArray
+    folds: int
     _data: LaggedData
     _fits: list[ValidatedFit]
-    _padding: float | None
     max_statistic: MaxStatistic | None = None
+    null: Move | None = None
 
     @property
     def weights(self) -> xr.DataArray:
@@ -73,14 +83,33 @@ class ReceptiveField(Result):
         return weights
 
     @cached_property
+    def posterior_deviation(self) -> xr.DataArray:
+        """How uncertain each weight is if the prior is right, as a standard deviation.
+
+        That can be far less than `field` allows, but it understates the error at a peak.
+        """
+        deviation = np.full((self.weights[..., 0].size, len(self._data.outputs)), np.nan)
+        for fit in self._fits:
+            if fit.solution is not None:
+                variances = [posterior.variance for posterior in fit.solution.posteriors]
+                deviation[:, fit.outputs] = np.sqrt(variances).T
+        labelled = self.weights.copy(data=deviation.reshape(self.weights.shape))
+        return labelled.where(self.weights.notnull())
+
+    @property
+    def from_stimulus(self) -> np.ndarray:
+        """What the stimulus adds to the held-out prediction (sample, output), within folds."""
+        return within_folds(beyond_history(self.prediction.values, self._fits), self.folds)
+
+    @cached_property
     def ceiling(self) -> Estimate:
         """The best score that the repeats allow."""
         return self._against_repeats(None)
 
     @cached_property
     def normalised_score(self) -> Estimate:
-        """The score as a share of the ceiling."""
-        return self._against_repeats(np.nan_to_num(self.prediction.values))
+        """The correlation of `from_stimulus` with the response, as a share of the ceiling."""
+        return self._against_repeats(np.nan_to_num(self.from_stimulus))
 
     @cached_property
     def nonlinearity(self) -> xr.Dataset:
@@ -97,7 +126,9 @@ class ReceptiveField(Result):
         }
         return xr.Dataset(variables, {"output": self._data.outputs})
 
-    def predict(self, stimulus: TrialData, response: TrialData | None = None) -> list[np.ndarray]:
+    def predict(
+        self, stimulus: TrialData, response: TrialData | None = None, *, history_alone: bool = False
+    ) -> list[np.ndarray]:
         """Predict the response to a new stimulus, by the model that was fitted to all the data.
 
         Parameters
@@ -107,6 +138,8 @@ class ReceptiveField(Result):
         response
             The responses to it, from which a model with history reads the past. Other models do
             not use them.
+        history_alone
+            Whether to predict by the baseline of a model with history, which ignores the stimulus.
 
         Returns
         -------
@@ -117,9 +150,11 @@ class ReceptiveField(Result):
         features = len(self._data.centre)
         if any(trial[0].size != features for trial in stimuli):
             raise InputError(f"Give a stimulus with {features} features, as in the fit.")
+        if history_alone and self.history is None:
+            raise InputError("`history_alone` needs a model that was fitted with `history`.")
         responses = self._past_responses(stimuli, response)
         pairs = zip(stimuli, responses, strict=True)
-        return [self._predict_trial(trial, repeats) for trial, repeats in pairs]
+        return [self._predict_trial(trial, repeats, history_alone) for trial, repeats in pairs]
 
     def __repr__(self) -> str:
         return f"Held-out correlation: {self.score!r}"
@@ -151,17 +186,18 @@ class ReceptiveField(Result):
             raise InputError(f"Give a response with {outputs} outputs, as in the fit.")
         return responses
 
-    def _predict_trial(self, stimulus: np.ndarray, responses: np.ndarray) -> np.ndarray:
+    def _predict_trial(
+        self, stimulus: np.ndarray, responses: np.ndarray, history_alone: bool
+    ) -> np.ndarray:
         """Return one trial's prediction (time, output), as a mean over the repeats' histories."""
-        outside = self._data.centre if self._padding is None else self._padding
+        outside = self._data.centre if self._data.padding is None else self._data.padding
         reached = padded(flat_features(stimulus), self._data.lags, outside)
         predicted = np.full((len(stimulus), len(self._data.outputs)), np.nan)
         for fit in self._fits:
-            each_repeat = []
-            for repeat in responses:
-                own = repeat[None, :, fit.outputs]
-                segment = Segment(reached, own, trial=0, start=0, trial_responses=own)
-                blocks = fit.predictor.predict([segment])
-                each_repeat.append(np.vstack([block.mean for block in blocks]))
-            predicted[:, fit.outputs] = np.mean(each_repeat, axis=0)
+            model = fit.predictor
+            if history_alone and fit.history_alone is not None:
+                model = fit.history_alone
+            own = responses[..., fit.outputs]
+            segment = Segment(reached, own, trial=0, start=0, trial_responses=own)
+            predicted[:, fit.outputs] = predicted_repeats(model, segment).mean(axis=0)
         return predicted

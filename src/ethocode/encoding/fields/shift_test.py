@@ -1,8 +1,9 @@
-"""Test each output against its own responses, shifted in time within each trial.
+"""Test each output against its own responses, moved in time as `stats.SeriesNull` chooses.
 
-A circular shift keeps the response's own correlations and breaks its relation to the stimulus.
-Every shift is fitted anew, since a held-out score under the null is not that of a fixed prediction.
-To afford that, data and shifts alike get the ridge, Gaussian noise and no history.
+A move keeps the response's own correlations and breaks its relation to the stimulus. Every move is
+fitted anew, since a held-out score under the null is not that of a fixed prediction. To afford
+that, data and moves alike get the ridge and Gaussian noise. With history, the response is what its
+own past leaves unexplained.
 """
 
 from collections.abc import Sequence
@@ -22,9 +23,9 @@ from ethocode.encoding.solver.least_squares import Solver
 from ethocode.encoding.solver.noise import GAUSSIAN
 from ethocode.encoding.solver.priors import ridge
 from ethocode.encoding.solver.sums import total
-from ethocode.stats import MaxStatistic, NullSummary, Seed, max_statistic_p
+from ethocode.stats import MaxStatistic, NullSummary, Seed, SeriesNull, max_statistic_p, seeds
 
-# Shifts share X'X, so they are fitted together as further outputs: 32 MB of responses at a time.
+# Moves share X'X, so they are fitted together as further outputs: 32 MB of responses at a time.
 _VALUES_AT_ONCE = 2**22
 
 
@@ -34,42 +35,50 @@ class ShiftTest(NamedTuple):
     p_value: np.ndarray
     p_corrected: np.ndarray
     max_statistic: MaxStatistic
+    null: SeriesNull
 
 
 def shift_test(
     model: ModelName,
     design: DesignMatrix,
     data: LaggedData,
+    unexplained: np.ndarray,
     folds: int,
     permutations: int,
     rng: Seed,
 ) -> ShiftTest:
-    """Compare each output's held-out score with those of `permutations` random shifts."""
+    """Compare the held-out score of each output (sample, output) with those of random moves."""
     solver = Solver(replace(design, history=0), GAUSSIAN, ridge, data.field_shape)
+    null = data.null()
+    responses = null.without_drift(unexplained)
 
-    def scores(responses: LaggedData) -> np.ndarray:
+    def scores(columns: np.ndarray) -> np.ndarray:
+        own_folds = data.with_responses(columns).folds(folds)
         if model in KERNEL_MODELS:
-            return _kernel_explained_variance(solver, responses.folds(folds))
-        return _ridge_correlation(solver, responses.folds(folds))
+            return _kernel_explained_variance(solver, own_folds)
+        return _ridge_correlation(solver, own_folds)
 
-    shares = np.random.default_rng(rng).random(permutations)
-    shifts_at_once = _VALUES_AT_ONCE // (data.samples * len(data.outputs))
-    null_blocks = parallel_map(
-        lambda shifts: scores(data.shifted(shares[shifts])),
-        blocks(permutations, shifts_at_once),
-        label="Shifts",
-    )
-    null = np.concatenate(null_blocks).reshape(permutations, len(data.outputs))
-    summary = NullSummary.of(scores(data), null.T)
+    def null_scores(draws: slice) -> np.ndarray:
+        orders = [null.order(np.random.default_rng(seed)) for seed in streams[draws]]
+        return scores(responses[np.transpose(orders)].reshape(data.samples, -1))
+
+    streams = seeds(rng, permutations)
+    draws_at_once = _VALUES_AT_ONCE // responses.size
+    null_blocks = parallel_map(null_scores, blocks(permutations, draws_at_once), label="Shifts")
+    draws = np.concatenate(null_blocks).reshape(permutations, len(data.outputs))
+    summary = NullSummary.of(scores(responses), draws.T)
     p_corrected = max_statistic_p(summary.score, summary.maxima)
-    return ShiftTest(summary.p_value, p_corrected, MaxStatistic(summary.score, summary.maxima))
+    family = MaxStatistic(summary.score, summary.maxima)
+    return ShiftTest(summary.p_value, p_corrected, family, null)
 
 
 def _kernel_explained_variance(solver: Solver, folds: Sequence[Fold]) -> np.ndarray:
     """Return the share of each output's variance that an untuned kernel ridge predicts."""
-    fit = cross_validate("kernel", solver, folds, slice(None), tune=False)
-    model_error = fit.information_sums.numerator.sum(axis=0)
-    constant_error = fit.information_sums.denominator.sum(axis=0)
+    sums = cross_validate(
+        "kernel", solver, folds, slice(None), tune=False
+    ).held_out.information_sums
+    model_error = sums.numerator.sum(axis=0)
+    constant_error = sums.denominator.sum(axis=0)
     return 1 - model_error / np.maximum(constant_error, TINY)
 
 

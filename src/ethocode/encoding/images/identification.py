@@ -8,11 +8,11 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ethocode.core import Estimate, InputError, Result, require_whole
+from ethocode.encoding.images.pairings import Pairings, draw_pairings
 from ethocode.encoding.images.voxels import (
     ImageData,
     held_out_predictions,
     image_data,
-    random_pairings,
     ridge_prediction,
     row_correlations,
 )
@@ -26,7 +26,7 @@ class Identification(Result):
     Attributes
     ----------
     accuracy
-        The share that was right, with a test against candidates in a random order.
+        The share that was right, with a test against other orders of the candidates.
     chosen
         The candidate for each test response.
     match
@@ -51,6 +51,7 @@ def identify_images(
     *,
     voxels: int | None = 500,
     strength: float | None = None,
+    interleaved: bool = False,
     rng: Seed = 0,
 ) -> Identification:
     """Pick the image whose predicted pattern of voxels correlates best with each response.
@@ -68,6 +69,9 @@ def identify_images(
         them all.
     strength
         That of the ridge. By default, the one with the most evidence for each voxel.
+    interleaved
+        Whether the images were shown in a random order, and the rows sorted afterwards. Otherwise
+        the rows are in the order of the recording, which decides the null.
     rng
         The seed of the permutation test.
 
@@ -100,7 +104,7 @@ def identify_images(
     match = row_correlations(data.test_responses, predicted)
     chosen = match.argmax(axis=1)
     return Identification(
-        accuracy=_accuracy(chosen, len(data.test_images), rng),
+        accuracy=_accuracy(chosen, draw_pairings(data, rng, interleaved=interleaved)),
         chosen=chosen,
         match=xr.DataArray(match, dims=("response", "candidate")),
     )
@@ -121,11 +125,11 @@ def _with_best_voxels(data: ImageData, count: int, strength: float | None) -> Im
     )
 
 
-def _accuracy(chosen: np.ndarray, candidates: int, rng: Seed) -> Estimate:
+def _accuracy(chosen: np.ndarray, pairings: Pairings) -> Estimate:
     """Return the share of responses k that chose candidate k, with its interval and test."""
     tests = len(chosen)
     hits = int((chosen == np.arange(tests)).sum())
-    null_truths = random_pairings(candidates, rng)[:, :tests]
+    null_truths = pairings.orders[:, :tests]
     null_hits = (chosen == null_truths).sum(axis=1)
     share = proportion(hits, tests)
     return Estimate(
@@ -133,5 +137,7 @@ def _accuracy(chosen: np.ndarray, candidates: int, rng: Seed) -> Estimate:
         low=share.low,
         high=share.high,
         p_value=float(monte_carlo_p(hits, null_hits)),
-        method=share.method,
+        method=f"{share.method}; p against {pairings.null.move}",
+        notes=pairings.notes,
+        bounds=(0, 1),
     )

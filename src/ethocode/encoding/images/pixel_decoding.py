@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 
 from ethocode.core import Estimate, InputError, Result, choose
 from ethocode.encoding.images.multiscale import multiscale_images
+from ethocode.encoding.images.pairings import Pairings, draw_pairings
 from ethocode.encoding.images.voxels import (
     ImageData,
     image_data,
-    random_pairings,
     ridge_prediction,
     row_correlations,
 )
-from ethocode.stats import Seed, mean_estimate, monte_carlo_p
+from ethocode.stats import Seed, jackknife_blocks, mean_estimate, monte_carlo_p, serial_margin
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +34,7 @@ class ImageReconstruction(Result):
         The same for the mean training image. On similar images that is already high.
     gain
         The score less the baseline. Its p-value tests whether each image matches its own truth
-        better than the truths in a random order.
+        better than the truths in other orders.
     """
 
     images: np.ndarray
@@ -54,6 +54,7 @@ def reconstruct_images(
     *,
     method: Literal["multiscale", "ridge"] = "multiscale",
     strength: float | None = None,
+    interleaved: bool = False,
     rng: Seed = 0,
 ) -> ImageReconstruction:
     """Draw the image behind each test response.
@@ -70,6 +71,9 @@ def reconstruct_images(
         voxels.
     strength
         For "ridge", its strength. By default, the one with the most evidence for each pixel.
+    interleaved
+        Whether the images were shown in a random order, and the rows sorted afterwards. Otherwise
+        the rows are in the order of the recording, which decides the null.
     rng
         The seed of the permutation test.
 
@@ -105,11 +109,18 @@ def reconstruct_images(
     scores = np.diag(match)
     mean_image = data.images.mean(axis=0, keepdims=True)
     baselines = row_correlations(data.test_images, mean_image)[:, 0]
+    pairings = draw_pairings(data, rng, interleaved=interleaved)
+    gain = _mean_over_images(scores - baselines, pairings, bounds=(-2, 2))
     return ImageReconstruction(
         images=decoded.reshape(-1, *shape),
-        score=_mean_over_images(scores),
-        baseline=_mean_over_images(baselines),
-        gain=replace(_mean_over_images(scores - baselines), p_value=_pairing_p_value(match, rng)),
+        score=_mean_over_images(scores, pairings, bounds=(-1, 1)),
+        baseline=_mean_over_images(baselines, pairings, bounds=(-1, 1)),
+        gain=replace(
+            gain,
+            p_value=_pairing_p_value(match, pairings),
+            method=f"{gain.method}; p against {pairings.null.move}",
+            notes=(*gain.notes, *pairings.notes),
+        ),
     )
 
 
@@ -134,14 +145,25 @@ _DECODERS: dict[str, Callable[[ImageData, tuple[int, ...], float | None], np.nda
 }
 
 
-def _mean_over_images(values: np.ndarray) -> Estimate:
-    """Return the mean of one exact value for each test image, with Student's interval."""
+def _mean_over_images(
+    values: np.ndarray, pairings: Pairings, bounds: tuple[float, float]
+) -> Estimate:
+    """Return the mean of one exact value for each test image, with Student's interval.
+
+    Where the null has to keep the images' order, their values are not independent either.
+    """
     exact = xr.DataArray(values)
-    return mean_estimate(Estimate(value=exact, low=exact, high=exact))
+    mean = mean_estimate(Estimate(value=exact, low=exact, high=exact, bounds=bounds))
+    if not pairings.null.rotates:
+        return mean
+    left_out = [np.delete(values, block).mean() for block in jackknife_blocks(len(values))]
+    margin = serial_margin(np.array(left_out), mean.level)
+    low, high = np.clip([mean.value - margin, mean.value + margin], *bounds)
+    return replace(mean, low=float(low), high=float(high), method="block jackknife")
 
 
-def _pairing_p_value(match: np.ndarray, rng: Seed) -> float:
-    """Test the mean of the diagonal of (reconstruction, truth) against random pairings."""
-    images = len(match)
-    null = match[np.arange(images), random_pairings(images, rng)].mean(axis=1)
-    return float(monte_carlo_p(np.diag(match).mean(), null))
+def _pairing_p_value(match: np.ndarray, pairings: Pairings) -> float:
+    """Test the mean of the diagonal of (reconstruction, truth) against other pairings."""
+    steady = pairings.null.without_drift(match)
+    null = steady[np.arange(len(match)), pairings.orders].mean(axis=1)
+    return float(monte_carlo_p(np.diag(steady).mean(), null, scale=1))

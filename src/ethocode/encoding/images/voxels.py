@@ -1,4 +1,4 @@
-"""What the image decoders share: checked data, a ridge, inner folds, and the test of a match."""
+"""What the image decoders share: checked data, a ridge, and inner folds."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,12 +10,9 @@ from numpy.typing import ArrayLike
 from ethocode.compute import blocks
 from ethocode.core import InputError
 from ethocode.encoding.solver.evidence import TINY, Problem, posteriors, stacked_weights
-from ethocode.stats import Seed, seeds, trial_orders
 
 _MOST_FOLDS = 5
 _LEAST_TRAINING_IMAGES = 2 * _MOST_FOLDS
-# The smallest p-value is then 0.001.
-_PERMUTATIONS = 999
 
 
 class ImageData(NamedTuple):
@@ -83,13 +80,6 @@ def held_out_predictions(
 def row_correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Correlate each row of one array with each row of another; 0 for a constant row."""
     return _standardised_rows(first) @ _standardised_rows(second).T
-
-
-def random_pairings(images: int, rng: Seed) -> np.ndarray:
-    """Draw the null hypothesis: random orders of the test images, (permutation, image)."""
-    (seed,) = seeds(rng, 1)
-    (orders,) = trial_orders(seed, images, _PERMUTATIONS, most=_PERMUTATIONS)
-    return orders
 
 
 def _rows(data: ArrayLike) -> np.ndarray:

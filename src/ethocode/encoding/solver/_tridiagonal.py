@@ -10,13 +10,11 @@ import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal, lapack
 
 from ethocode.compute import kernel
-from ethocode.encoding.solver.evidence import RELATIVE_STRENGTHS, Problem
+from ethocode.encoding.solver.evidence import LEAST_EIGENVALUE, RELATIVE_STRENGTHS, Problem
 
 # LAPACK takes its quick, blocked route only if it has the workspace for blocks of these sizes.
 _REDUCTION_BLOCK = 32
 _REFLECTION_BLOCK = 64
-# Keeps the strengths above 0 if X'X is 0.
-_LEAST_EIGENVALUE = 1e-200
 
 
 def ridge_weights(problem: Problem) -> np.ndarray:
@@ -29,7 +27,7 @@ def ridge_weights(problem: Problem) -> np.ndarray:
     cross = _times_q(reflectors, scales, problem.cross, "T")
     last = size - 1
     (largest,) = eigvalsh_tridiagonal(diagonal, off_diagonal, "i", (last, last))
-    strengths = max(largest, _LEAST_EIGENVALUE) * RELATIVE_STRENGTHS
+    strengths = max(largest, LEAST_EIGENVALUE) * RELATIVE_STRENGTHS
     explained, log_determinant = _evidence_terms(diagonal, off_diagonal, cross, strengths)
     best = problem.log_evidence(explained, log_determinant).argmax(axis=0)
     solutions = []

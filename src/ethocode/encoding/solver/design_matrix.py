@@ -97,7 +97,8 @@ class DesignMatrix:
         With history, each repeat has rows of its own: a block's samples come once for each.
         """
         most_rows = max(_VALUES_AT_ONCE // self.size, _LEAST_ROWS_AT_ONCE)
-        buffer = np.ones((most_rows, self.size))
+        longest = max(len(segment) for segment in segments)
+        buffer = np.ones((min(longest, most_rows), self.size))
         centres = self.column_centres
         for chunk in chunks(segments, most_rows):
             regressors = buffer[: len(chunk)]

@@ -16,6 +16,8 @@ import numpy as np
 RELATIVE_STRENGTHS = np.logspace(-10, 4, 113)
 # Stands in for 0 under a division or a logarithm.
 TINY = 1e-300
+# Stands in for the largest eigenvalue if X'X is 0; the strengths then still have reciprocals.
+LEAST_EIGENVALUE = 1e-150
 # Eigenvalues below this share of the largest are rounding error.
 _EIGENVALUE_ROUNDING = 1e-13
 # So is a residual below this share of y'y.
@@ -87,7 +89,7 @@ class Problem:
 
     def unexplained(self, explained: np.ndarray) -> np.ndarray:
         """Return what is left of y'y: the sum of the squared residuals and the prior's penalty."""
-        return np.maximum(self.squares - explained, _RESIDUAL_ROUNDING * self.squares + TINY)
+        return np.maximum(self.squares - explained, _RESIDUAL_ROUNDING * abs(self.squares) + TINY)
 
     def log_evidence(self, explained: np.ndarray, log_determinant: np.ndarray) -> np.ndarray:
         """Return the log marginal likelihood, (strength, output), up to a constant.
@@ -120,8 +122,6 @@ class Posterior:
         The effective number of weights.
     log_evidence
         Up to a constant that all priors share.
-    shrinkage
-        By how much the prior would shrink these weights, were they the truth.
     """
 
     weights: np.ndarray
@@ -131,7 +131,6 @@ class Posterior:
     strength: float
     degrees: float
     log_evidence: float
-    shrinkage: np.ndarray
 
     @property
     def variance(self) -> np.ndarray:
@@ -175,8 +174,6 @@ def posteriors(
     best = path.log_evidence.argmax(axis=0)
     variances = path.axis_variances[best]
     weights = (variances * path.projections.T) @ spectrum.axes.T
-    # The ridge takes the share s / (e + s) off a true weight.
-    shrinkage = (path.strengths[best, None] * variances**2 * path.projections.T) @ spectrum.axes.T
     found = []
     for output, step in enumerate(best):
         degrees = float(path.eigenvalues @ variances[output])
@@ -188,7 +185,6 @@ def posteriors(
             strength=float(path.strengths[step]),
             degrees=degrees,
             log_evidence=float(path.log_evidence[step, output]),
-            shrinkage=shrinkage[output],
         )
         found.append(posterior)
     return found
@@ -206,7 +202,7 @@ def stacked_weights(each_output: list[Posterior]) -> np.ndarray:
 
 def _ridge_path(problem: Problem, spectrum: Spectrum, strength: float | None) -> _RidgePath:
     """Evaluate the ridge at one strength, or at all of `RELATIVE_STRENGTHS`."""
-    largest = max(spectrum.eigenvalues[-1], TINY)
+    largest = max(spectrum.eigenvalues[-1], LEAST_EIGENVALUE)
     has_variance = spectrum.eigenvalues > _EIGENVALUE_ROUNDING * largest
     eigenvalues = np.where(has_variance, spectrum.eigenvalues, 0)
     projections = np.where(has_variance[:, None], spectrum.axes.T @ problem.cross, 0)

@@ -22,6 +22,7 @@ from ethocode.encoding.data.segments import (
 from ethocode.encoding.solver.least_squares import Solution, Solver
 from ethocode.encoding.solver.newton import newton
 from ethocode.encoding.solver.priors import ridge
+from ethocode.encoding.solver.sums import Sums
 
 # Tolerances of Newton's method, in squared standard errors: for the weights that are reported,
 # for those that only predict a fold, and for a starting point.
@@ -35,14 +36,15 @@ _PILOT_SPIKES_PER_WEIGHT = 10
 
 
 class FoldedFit(NamedTuple):
-    """The solution for all the data, and the weights (column, output) without each fold."""
+    """The solution for all the data, the weights (column, output) without each fold, its sums."""
 
     solution: Solution
     held_out_weights: list[np.ndarray]
+    fold_sums: list[Sums]
 
 
 def fit_folds(solver: Solver, folds: Sequence[Fold], *, cross_validate: bool = True) -> FoldedFit:
-    """Fit a model. Without `cross_validate`, the folds serve only to find the inflation."""
+    """Fit a model. Without `cross_validate`, the folds only show how much the data vary."""
     segments = joined(folds)
     mean_response = response_total(segments) / sample_count(segments)
     if solver.noise.is_gaussian:
@@ -64,7 +66,7 @@ def _fit_gaussian(
             held_out_weights.append(solver.weights(training_sums, solution.problem.inflation))
     for weights in (solution.weights, *held_out_weights):
         weights[0] += mean_response  # the offset goes back into the constant
-    return FoldedFit(solution, held_out_weights)
+    return FoldedFit(solution, held_out_weights, fold_sums)
 
 
 def _fit_by_newton(
@@ -81,7 +83,7 @@ def _fit_by_newton(
             training = training_folds(folds, held_out)
             fit = newton(solver, training, first_step, tolerance=_CLOSE, inflation=inflation)
             held_out_weights.append(fit.solution.weights)
-    return FoldedFit(solution, held_out_weights)
+    return FoldedFit(solution, held_out_weights, fold_sums)
 
 
 def _starting_weights(

@@ -82,12 +82,8 @@ def _among_all_weights(posterior: Posterior, selected: np.ndarray, gram: np.ndar
     size = len(gram)
     weights = np.zeros(size)
     weights[selected] = posterior.weights
-    shrinkage = np.zeros(size)
-    shrinkage[selected] = posterior.shrinkage
     axes = np.eye(size)
     axes[np.ix_(selected, selected)] = posterior.axes
     variances = 1 / np.maximum(np.diag(gram), _LEAST_PRECISION * gram.max())
     variances[selected] = posterior.axis_variances
-    return replace(
-        posterior, weights=weights, shrinkage=shrinkage, axes=axes, axis_variances=variances
-    )
+    return replace(posterior, weights=weights, axes=axes, axis_variances=variances)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ethocode.encoding.solver.design_matrix import DesignMatrix
-from ethocode.encoding.solver.evidence import TINY, Posterior, Problem, stacked_weights
+from ethocode.encoding.solver.evidence import TINY, Posterior, Problem, posteriors, stacked_weights
 from ethocode.encoding.solver.noise import Noise
 from ethocode.encoding.solver.priors import Prior, flat, ridge
 from ethocode.encoding.solver.sums import Sums, total
@@ -33,7 +33,7 @@ class Solution:
         Those of all columns, (column, output).
     posteriors
         For each output, that of the lagged stimulus's weights.
-    problem, sums
+    partialled, sums
         What the prior was given, and the sums that it came from.
     converged
         False if Newton's method ran out of steps.
@@ -41,13 +41,18 @@ class Solution:
 
     weights: np.ndarray
     posteriors: list[Posterior]
-    problem: Problem
+    partialled: "Partialled"
     sums: Sums
     converged: bool = True
 
+    @property
+    def problem(self) -> Problem:
+        """The problem in the lagged stimulus's weights."""
+        return self.partialled.problem
+
 
 @dataclass(frozen=True, eq=False)
-class _Partialled:
+class Partialled:
     """A problem in some columns, after the others were regressed out (Frisch-Waugh-Lovell).
 
     Attributes
@@ -73,7 +78,11 @@ class _Partialled:
         weights[self.others] = self.response_on_others - self.kept_on_others @ weights[self.kept]
         return weights
 
-    def with_problem(self, problem: Problem) -> "_Partialled":
+    def residualised(self, products: np.ndarray) -> np.ndarray:
+        """Turn products with all columns into those with what is left of the kept ones."""
+        return products[self.kept] - self.kept_on_others.T @ products[self.others]
+
+    def with_problem(self, problem: Problem) -> "Partialled":
         """Return the same, with another form of its problem."""
         return replace(self, problem=problem)
 
@@ -129,8 +138,7 @@ class Solver:
     def solve_with_inflation(self, fold_sums: Sequence[Sums]) -> Solution:
         """Solve for all the folds together, allowing for residuals that are not independent.
 
-        A first fit under the ridge gives the inflation, which then tempers the evidence and widens
-        the intervals.
+        A first fit under the ridge gives the inflation, which then tempers the evidence.
         """
         sums = total(fold_sums)
         partialled = self._stimulus_problem(sums, np.ones(len(sums.squares)))
@@ -147,15 +155,22 @@ class Solver:
         no_inflation = np.ones(len(sums.squares))
         no_penalties = np.zeros(self.design.size)
         partialled = self._partial_out(sums, slice(1, self.design.size), no_penalties, no_inflation)
-        return stacked_weights(ridge(partialled.problem, self.shape, self.strength))
+        factor = None
+        if self.design.quadratic:
+            # One ridge suits both kinds of column only if products are in the stimulus's units.
+            mean_square = np.diag(sums.gram)[self.design.stimulus_columns].mean() / sums.rows
+            scales = np.ones(self.design.size)
+            scales[self.design.product_columns] = 1 / np.sqrt(mean_square + TINY)
+            factor = np.diag(scales[1:])
+        return stacked_weights(posteriors(partialled.problem, factor, self.strength))
 
-    def _solve(self, partialled: _Partialled, sums: Sums, prior: Prior) -> Solution:
+    def _solve(self, partialled: Partialled, sums: Sums, prior: Prior) -> Solution:
         """Hand the lagged stimulus to a prior, and find the other weights from its answer."""
-        posteriors = prior(partialled.problem, self.shape, self.strength)
-        weights = partialled.all_weights(stacked_weights(posteriors))
-        return Solution(weights, posteriors, partialled.problem, sums)
+        each_output = prior(partialled.problem, self.shape, self.strength)
+        weights = partialled.all_weights(stacked_weights(each_output))
+        return Solution(weights, each_output, partialled, sums)
 
-    def _stimulus_problem(self, sums: Sums, inflation: np.ndarray) -> _Partialled:
+    def _stimulus_problem(self, sums: Sums, inflation: np.ndarray) -> Partialled:
         """Regress out every column but the lagged stimulus."""
         design = self.design
         penalties = np.zeros(design.size)
@@ -188,7 +203,7 @@ class Solver:
 
     def _partial_out(
         self, sums: Sums, kept: slice, penalties: np.ndarray, inflation: np.ndarray
-    ) -> _Partialled:
+    ) -> Partialled:
         """Regress out all but the kept columns, under a ridge penalty for each column."""
         others = np.r_[0 : kept.start, kept.stop : self.design.size]
         penalised_gram = sums.gram[np.ix_(others, others)] + np.diag(penalties[others])
@@ -203,7 +218,7 @@ class Solver:
             inflation=inflation,
             known_noise=not self.noise.is_gaussian,
         )
-        return _Partialled(problem, kept, others, kept_on_others, response_on_others)
+        return Partialled(problem, kept, others, kept_on_others, response_on_others)
 
 
 def _inflation(fit: Solution, fold_sums: Sequence[Sums], columns: slice) -> np.ndarray:

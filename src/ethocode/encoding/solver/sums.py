@@ -39,6 +39,15 @@ class Sums:
             rows=len(responses),
         )
 
+    def centred(self) -> "Sums":
+        """Return the sums after the means of the responses and of the columns are taken off."""
+        weight = self.gram[0, 0]
+        means = self.gram[0] / weight
+        gram = self.gram - np.outer(means, self.gram[0])
+        gram[0, 0] = weight  # the constant stays
+        cross = self.cross - np.outer(means, self.cross[0])
+        return Sums(gram, cross, self.squares - self.cross[0] ** 2 / weight, self.rows)
+
     def __add__(self, other: "Sums") -> "Sums":
         return Sums(
             gram=self.gram + other.gram,

@@ -10,7 +10,7 @@ from ethocode.encoding.data.lagged import LaggedData, require_counts, require_va
 from ethocode.encoding.data.trials import TrialData
 from ethocode.encoding.solver.design_matrix import DesignMatrix
 from ethocode.encoding.solver.sums import Sums, total
-from ethocode.stats import JACKKNIFE_BLOCKS, jackknife
+from ethocode.stats import JACKKNIFE_BLOCKS, serial_margin
 
 # Whitening ignores directions with less than this share of the largest variance.
 _NEGLIGIBLE_VARIANCE = 1e-12
@@ -46,7 +46,8 @@ def spike_triggered_average(
     Returns
     -------
     Estimate
-        (lag, feature, output), with a block jackknife over time. NaN for a silent output.
+        (lag, feature, output), with a block jackknife over time. NaN for a silent output; one
+        whose spikes all lie in one block has no interval.
 
     References
     ----------
@@ -68,12 +69,13 @@ def spike_triggered_average(
     sums = total(block_sums)
     whole = _average(sums, design, centred, whitened)
     left_out = [_average(sums - block, design, centred, whitened) for block in block_sums]
-    value, low, high = jackknife(whole, np.stack(left_out, axis=-1), level, correct_bias=False)
+    block_spikes = np.stack([block.cross[0] for block in block_sums], axis=-1)
+    margin = serial_margin(np.stack(left_out, axis=-1), level, evidence=block_spikes)
     axes = data.field_axes | {"output": data.outputs}
     return Estimate(
-        value=with_axes(value, axes),
-        low=with_axes(low, axes),
-        high=with_axes(high, axes),
+        value=with_axes(whole, axes),
+        low=with_axes(whole - margin, axes),
+        high=with_axes(whole + margin, axes),
         method="block jackknife",
         notes=data.notes,
         level=level,

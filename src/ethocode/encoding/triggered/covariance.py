@@ -22,7 +22,7 @@ from ethocode.encoding.data.labels import with_axes
 from ethocode.encoding.data.lagged import LaggedData, require_counts, require_varying
 from ethocode.encoding.data.trials import TrialData
 from ethocode.encoding.solver.design_matrix import DesignMatrix
-from ethocode.stats import Seed, monte_carlo_p
+from ethocode.stats import Move, Seed, monte_carlo_p, seeds
 
 # A covariance needs more samples with a spike than it has dimensions; this many times more.
 _LEAST_SPIKES_PER_DIMENSION = 2
@@ -56,6 +56,8 @@ class TriggeredCovariance(Result):
         For the axes that were tested, the most extreme first; NaN for the rest.
     notes
         What to doubt, and what was left out.
+    null
+        How the spikes were moved against the stimulus, which the stimulus decides.
     """
 
     plotted = "ratios"
@@ -64,10 +66,12 @@ class TriggeredCovariance(Result):
     axes: xr.DataArray
     p_value: xr.DataArray
     notes: tuple[Note, ...]
+    null: Move
 
     def __repr__(self) -> str:
         ratios = self.ratios[self.p_value <= SIGNIFICANT].values.round(3).tolist()
-        return with_notes(f"Variance ratios with p <= {SIGNIFICANT}: {ratios}.", self.notes)
+        text = f"Variance ratios with p <= {SIGNIFICANT} against {self.null}: {ratios}."
+        return with_notes(text, self.notes)
 
 
 def spike_triggered_covariance(
@@ -79,8 +83,8 @@ def spike_triggered_covariance(
 ) -> TriggeredCovariance:
     """Find the axes along which the stimulus's variance differs before one neuron's spikes.
 
-    The most extreme axis is tested against spikes that are shifted in time. If it passes, it is
-    taken out of the data and the shifts alike, and the next is tested.
+    The most extreme axis is tested against spikes that are moved in time. If it passes, it is
+    taken out of the data and the moves alike, and the next is tested.
 
     Parameters
     ----------
@@ -89,7 +93,7 @@ def spike_triggered_covariance(
     lags
         In samples; positive where the stimulus comes first.
     permutations, rng
-        How many shifts in time, and their seed.
+        How many moves in time, and their seed.
 
     Returns
     -------
@@ -119,20 +123,23 @@ def spike_triggered_covariance(
     eigenvalues, eigenvectors = np.linalg.eigh(whitened_covariance(data))
     ratios = eigenvalues[::-1]
     axes = eigenvectors[:, ::-1]
-    shares = np.random.default_rng(rng).random((permutations, 1))
-    null = parallel_map(
-        lambda share: axes.T @ whitened_covariance(data.shifted(share)) @ axes,
-        list(shares),
-        label="Shifts",
-    )
+    null = data.null()
+    spikes = data.mean_response()
+
+    def moved_covariance(seed: np.random.SeedSequence) -> np.ndarray:
+        moved = spikes[null.order(np.random.default_rng(seed))]
+        return axes.T @ whitened_covariance(data.with_responses(moved)) @ axes
+
+    draws = parallel_map(moved_covariance, seeds(rng, permutations), label="Shifts")
     filters = (whitening @ axes).T
     filters /= np.linalg.norm(filters, axis=1, keepdims=True)
     by_axis = {"axis": np.arange(len(ratios))}
     return TriggeredCovariance(
         ratios=with_axes(ratios, by_axis),
         axes=with_axes(filters, by_axis | data.field_axes),
-        p_value=with_axes(_nested_p_values(ratios, np.array(null)), by_axis),
-        notes=_notes(data),
+        p_value=with_axes(_nested_p_values(ratios, np.array(draws)), by_axis),
+        notes=(*_notes(data), *data.notes_on(null)),
+        null=null.move,
     )
 
 

@@ -21,9 +21,13 @@ _MOST_DRAWN = 8
 _MOST_LINES = 4
 _STANDARD_ERRORS_FOR_95 = 1.96
 _UNIT_CAPTION = (
-    "Top, from the left: the field, with its 95% interval or with dots where that excludes 0; the "
-    "mean response against the model's drive; and each prior's held-out correlation. Below: the "
-    "start of the held-out prediction over the mean response."
+    "Top, from the left: the field, with its 95% interval or with dots where that excludes 0, as "
+    "up to 1 in 20 does by chance; the mean response against the model's drive; and each prior's "
+    "held-out correlation. Below: the start of the held-out prediction over the mean response."
+)
+_POSTERIOR_CAPTION = (
+    " The field's dotted lines are the interval that holds if the prior is right. The band does "
+    "not assume that, and is far wider where the stimulus changes too slowly to tell lags apart."
 )
 
 
@@ -74,6 +78,8 @@ def _unit_sections(tree: xr.DataTree, settings: Mapping[str, Any]) -> list[Secti
     """Return a figure for each of the best units, of which only the first has a caption."""
     scores = tree["held_out_correlation"].value.to_series()
     caption = _UNIT_CAPTION
+    if _has_posterior_lines(tree):
+        caption += _POSTERIOR_CAPTION
     if len(scores) > _MOST_DRAWN:
         caption += f" The {_MOST_DRAWN} best units are shown."
     sections = []
@@ -82,6 +88,14 @@ def _unit_sections(tree: xr.DataTree, settings: Mapping[str, Any]) -> list[Secti
         sections.append(Section(title, caption, partial(_unit, tree, unit, settings), height=4.8))
         caption = ""
     return sections
+
+
+def _has_posterior_lines(tree: xr.DataTree) -> bool:
+    """Tell whether fields are drawn as lines, with the posterior beside their interval."""
+    if "field" not in tree:
+        return False
+    field = node_at(tree, "field")
+    return "posterior_deviation" in field and field.sizes["feature"] <= _MOST_LINES
 
 
 def _reconstruction_section(tree: xr.DataTree, bin_width: float) -> Section:
@@ -106,11 +120,42 @@ def _methods(settings: Mapping[str, Any], constants: Mapping[str, Any]) -> str:
         f"{counted(settings['history'], 'bin')} of history. The priors were "
         f"{', '.join(settings['priors'])} (for ASD see Sahani & Linden 2003; for ALD, Park & "
         "Pillow 2011). Their settings maximised the evidence, anew without each of "
-        f"{settings['folds']} contiguous folds. Intervals of scores are jackknives over "
-        f"{constants['jackknife_blocks']} blocks of time. The test refitted a ridge model to "
-        f"{settings['permutations']:,} circular shifts of each response, with a maximum-statistic "
-        "correction over units. The information bound is from the coherence of the stimulus with "
-        "its held-out ridge reconstruction (Borst & Theunissen 1999)."
+        f"{settings['folds']} contiguous folds. {_scoring(settings, constants)} Intervals of "
+        f"scores are jackknives over {constants['jackknife_blocks']} blocks of time. "
+        f"{_test(settings, constants)} The information bound is from the coherence of the stimulus "
+        "with its held-out ridge reconstruction (Borst & Theunissen 1999)."
+    )
+
+
+def _scoring(settings: Mapping[str, Any], constants: Mapping[str, Any]) -> str:
+    """Say what the scores and the weights' intervals are."""
+    if "nulls" not in constants:  # before format version 3
+        text = "Scores were pooled over the folds, and weights have posterior intervals."
+        if settings["history"]:
+            text += " The scores include what history alone predicts."
+        return text
+    baseline = "a constant"
+    if settings["history"]:
+        baseline = (
+            "the same model without the stimulus, whose prediction was also taken off the "
+            "predictions and the responses before they were correlated or tested"
+        )
+    return (
+        "Correlations are weighted means over the folds. Information is the held-out gain, at each "
+        f"fold's own mean response, over {baseline}. The weights' intervals are those of a weak "
+        "ridge, so that they do not depend on the prior."
+    )
+
+
+def _test(settings: Mapping[str, Any], constants: Mapping[str, Any]) -> str:
+    """Say what the responses were tested against."""
+    if not settings["permutations"]:
+        return "No test was made."
+    nulls = constants.get("nulls", ["circular shifts within each trial"])  # before version 3
+    return (
+        f"The test refitted a ridge model to {settings['permutations']:,} moves of each response "
+        f"against the stimulus ({' or '.join(nulls)}), with a maximum-statistic "
+        "correction over units."
     )
 
 
@@ -153,7 +198,12 @@ def _field_as_lines(ax: Axes, field: xr.Dataset, lags_ms: np.ndarray) -> None:
     """Draw each feature's weights with their interval."""
     features = field.feature.values
     for feature, colour in zip(features, colours(len(features)), strict=True):
-        band(ax, lags_ms, field.sel(feature=feature), short(feature, 14), colour)
+        weights = field.sel(feature=feature)
+        band(ax, lags_ms, weights, short(feature, 14), colour)
+        if "posterior_deviation" in weights:
+            margin = _STANDARD_ERRORS_FOR_95 * weights.posterior_deviation
+            for edge in (weights.value - margin, weights.value + margin):
+                ax.plot(lags_ms, edge, ":", color=colour, lw=0.9)
     zero_line(ax)
     ax.set_ylabel("Weight")
     if len(features) > 1:
@@ -176,6 +226,7 @@ def _field_as_image(ax: Axes, field: xr.Dataset, lags_ms: np.ndarray, rows: np.n
 
 def _nonlinearity(ax: Axes, curve: xr.Dataset) -> None:
     """Draw the mean response against the model's drive."""
+    curve = curve.dropna("point")
     margin = _STANDARD_ERRORS_FOR_95 * curve.error
     ax.errorbar(curve.drive, curve.response, margin, fmt="o-", color=MAIN, ms=3)
     ax.set(title="Nonlinearity", xlabel="Drive", ylabel="Response in a bin")

@@ -84,8 +84,8 @@ def encode(data: Stimulated | StimulatedNeurons, **options: Any) -> xr.DataTree:
         "encode",
         nodes,
         settings=_sizes(data, sources, lags) | asdict(settings) | {"best_prior": fitted.prior},
-        constants={"jackknife_blocks": JACKKNIFE_BLOCKS},
-        verdicts=verdicts(nodes, groups, settings.by),
+        constants={"jackknife_blocks": JACKKNIFE_BLOCKS, "nulls": fitted.nulls},
+        verdicts=verdicts(nodes, groups, settings, fitted.nulls),
         notes=[*notes, *notes_on_reconstruction],
         sources=data.neurons.sources,
         headline=headline or {"measure": [_SCORE]},
@@ -134,13 +134,7 @@ def _groups(scores: xr.Dataset, sources: pd.DataFrame, settings: EncodeSettings)
     if scores.value.count() < 2:
         return None
     above = None if settings.by is None else 0
-    groups = summarise(scores, sources, seed=settings.seed, compare=settings.compare, above=above)
-    # Student's interval over a few animals can pass what a correlation can be.
-    for node, limit in ((groups.of_animals, 1), (groups.means, 1), (groups.differences, 2)):
-        if node is not None:
-            node["low"] = node.low.clip(min=-limit)
-            node["high"] = node.high.clip(max=limit)
-    return groups
+    return summarise(scores, sources, seed=settings.seed, compare=settings.compare, above=above)
 
 
 def _unequal_repeats_notes(data: StimulatedNeurons, sources: pd.DataFrame) -> list[Note]:

@@ -17,17 +17,23 @@ from ethocode.core import Estimate, InputError, Note, NoteKind, counted
 from ethocode.io import Stimulated, StimulatedNeurons
 from ethocode.io.files import not_analysed
 from ethocode.spikes import Recording
-from ethocode.stats import MaxStatistic, benjamini_hochberg, max_statistic_p
+from ethocode.stats import MaxStatistic, Move, benjamini_hochberg, max_statistic_p
 
 _Nodes = dict[str, xr.Dataset]
+# Recordings may differ in their null, so the tree names it apart from the score.
+_SCORE_METHOD = "held-out correlation"
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """The nodes of all units that were fitted, over `source`, under the `prior` that did best."""
+    """The nodes of all units that were fitted, over `source`, under the `prior` that did best.
+
+    `nulls` are the kinds of move that the recordings were tested against.
+    """
 
     nodes: _Nodes
     prior: str
+    nulls: list[str]
     notes: list[Note]
 
 
@@ -39,8 +45,10 @@ class _Tried:
     ----------
     scores
         The held-out correlations (prior, output).
-    p_value, max_statistic
+    p_value, max_statistic, null
         Those of the test, which no prior affects; None without one.
+    notes
+        Those of the first fit, which has the test.
     fits
         By prior. They hold the data, so they are kept only if there is no other recording.
     """
@@ -49,6 +57,8 @@ class _Tried:
     scores: xr.Dataset
     p_value: xr.DataArray | None
     max_statistic: MaxStatistic | None
+    null: Move | None
+    notes: tuple[Note, ...]
     fits: Mapping[str, encoding.ReceptiveField]
 
 
@@ -65,14 +75,15 @@ def fit_all(data: StimulatedNeurons, lags: range, settings: EncodeSettings) -> F
         best = one.fits[prior] if one.fits else _fit(training, lags, settings, prior)
         parts.append(_scores(best, training, test, notes) | _for_figures(best, training))
         notes += best.score.notes
+        notes += [note for note in one.notes if note.kind is NoteKind.TOO_FEW and note not in notes]
 
     nodes = _joined(parts)
     nodes["held_out_correlation"] = nodes["held_out_correlation"].assign(_tests(tried))
     by_prior = scores.sel(prior=ranking).transpose("output", ...)
     nodes["correlation_by_prior"] = by_prior.assign_attrs(summary=1)
-    return Fitted(
-        {name: node.rename(output="source") for name, node in nodes.items()}, prior, notes
-    )
+    nulls = list(dict.fromkeys(str(one.null) for one in tried if one.null is not None))
+    by_source = {name: node.rename(output="source") for name, node in nodes.items()}
+    return Fitted(by_source, prior, nulls, notes)
 
 
 def _split(data: Stimulated, test: int) -> tuple[Stimulated, Stimulated]:
@@ -133,7 +144,15 @@ def _try_priors(
     each = [one.score.to_dataset()[["value", "low", "high"]] for one in fits.values()]
     scores = xr.concat(each, "prior").assign_coords(prior=list(fits))
     kept = fits if len(data.neurons.recordings) == 1 else {}
-    return _Tried(recording, scores, first.score.p_value, first.max_statistic, kept)
+    return _Tried(
+        recording,
+        scores,
+        first.score.p_value,
+        first.max_statistic,
+        first.null,
+        first.score.notes,
+        kept,
+    )
 
 
 def _ranked(scores: xr.Dataset) -> list[str]:
@@ -164,13 +183,18 @@ def _scores(
 ) -> _Nodes:
     """Return how well a fit predicts each output."""
     scores = {
-        "held_out_correlation": replace(fit.score, p_value=None, p_corrected=None),
+        "held_out_correlation": replace(
+            fit.score, p_value=None, p_corrected=None, method=_SCORE_METHOD
+        ),
         "predicted_information": fit.information,
     }
     fewest_repeats = min(len(response) for response in training.responses)
     if fewest_repeats > 1:
         scores["noise_ceiling"] = fit.ceiling
-        scores["share_of_ceiling"] = fit.normalised_score
+        if (
+            fit.history is None
+        ):  # its past tells a model of the noise, which the ceiling does not bound
+            scores["share_of_ceiling"] = fit.normalised_score
     if test.stimuli:
         scores["test_correlation"] = _test_correlation(fit, test, notes)
     return {name: measure(estimate) for name, estimate in scores.items()}
@@ -179,9 +203,16 @@ def _scores(
 def _test_correlation(
     fit: encoding.ReceptiveField, test: Stimulated, notes: list[Note]
 ) -> Estimate:
-    """Correlate each output's prediction with its mean response to new stimuli, gaps aside."""
+    """Correlate each output's prediction with its mean response to new stimuli, gaps aside.
+
+    With history, what that alone predicts is first taken off both.
+    """
     predicted = np.vstack(fit.predict(test.stimuli, test.responses))
     observed = np.vstack([response.mean("repeat") for response in test.responses])
+    if fit.history is not None:
+        from_history = np.vstack(fit.predict(test.stimuli, test.responses, history_alone=True))
+        predicted -= from_history
+        observed = observed - from_history
     outputs = fit.score.value.output.values
     is_missing = np.isnan(predicted) | np.isnan(observed)
     lost = np.where(fit.score.value.notnull(), is_missing.sum(axis=0), 0)
@@ -202,7 +233,8 @@ def _for_figures(fit: encoding.ReceptiveField, data: Stimulated) -> _Nodes:
     if fit.field is not None:
         stimulus = data.stimuli[0]
         features = stimulus[stimulus.dims[1]].values
-        nodes["field"] = fit.field.to_dataset().assign_coords(feature=features)
+        field = fit.field.to_dataset().assign(posterior_deviation=fit.posterior_deviation)
+        nodes["field"] = field.assign_coords(feature=features)
     # A copy, so that the whole prediction is not held.
     shown = excerpt(fit).reset_coords(drop=True).copy(deep=True)
     nodes["excerpt"] = shown.assign_coords(sample=np.arange(shown.sizes["sample"]))

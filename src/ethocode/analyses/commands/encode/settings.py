@@ -23,13 +23,13 @@ class EncodeSettings(Selection):
     noise
         How responses scatter.
     history
-        How many of its own past bins a neuron also depends on.
+        How many of its own past bins a neuron also depends on. The stimulus gets only what it adds.
     test
         Keep this many of the last stimuli out of every choice, for a final score.
     folds
         The number of cross-validation folds.
     permutations
-        How often to shift the response in time for the test.
+        How often to move the response in time for the test.
     max_frequency
         Where the bound from reconstruction stops, in Hz: the stimulus's bandwidth.
     seed

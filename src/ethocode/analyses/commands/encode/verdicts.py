@@ -1,9 +1,10 @@
 """What the receptive fields and the reconstruction say, in plain words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import xarray as xr
 
+from ethocode.analyses.commands.encode.settings import EncodeSettings
 from ethocode.analyses.experiments import verdicts as of_groups
 from ethocode.analyses.experiments.groups import Groups
 from ethocode.analyses.tree import Verdict, in_words
@@ -14,19 +15,25 @@ _MOST_NAMED_LEVELS = 20
 
 
 def verdicts(
-    nodes: Mapping[str, xr.Dataset], groups: Groups | None, by: str | None
+    nodes: Mapping[str, xr.Dataset],
+    groups: Groups | None,
+    settings: EncodeSettings,
+    nulls: Sequence[str],
 ) -> list[Verdict]:
     """Count the predicted units, and give the means, the best, the priors and the read-back."""
     scores = nodes["held_out_correlation"].dropna("source", subset=["value"])
     units = scores.sizes["source"]
     if units == 0:
-        return [Verdict("The fitted field is empty, so it predicts nothing.")]
+        return [Verdict("No unit has a held-out score, so nothing can be said of the stimulus.")]
     texts = []
+    beyond = " better than history alone" if settings.history else ""
     if "p_value" in scores and units > 1:
-        texts.append(_predicted_units(nodes["held_out_correlation"], by))
+        texts.append(_predicted_units(nodes["held_out_correlation"], settings.by, beyond))
+    elif "p_value" in scores:
+        texts.append(_predicted_unit(scores, beyond))
     if groups is not None:
-        texts += _of_groups(groups, by)
-    texts += _best_unit(scores, nodes)
+        texts += _of_groups(groups, settings.by)
+    texts += _best_unit(scores, nodes, settings.history, nulls)
     if nodes["correlation_by_prior"].sizes["prior"] > 1:
         texts.append(_order_of_priors(nodes["correlation_by_prior"]))
     if "reconstruction_bound" in nodes:
@@ -34,14 +41,21 @@ def verdicts(
     return [Verdict(text) for text in texts]
 
 
-def _predicted_units(scores: xr.Dataset, by: str | None) -> str:
+def _predicted_unit(score: xr.Dataset, beyond: str) -> str:
+    """Say whether the only unit passes its test."""
+    if score.p_corrected.item() <= SIGNIFICANT:
+        return f"The stimulus predicts the response{beyond}."
+    return f"There is no evidence that the stimulus predicts the response{beyond}."
+
+
+def _predicted_units(scores: xr.Dataset, by: str | None, beyond: str) -> str:
     """Count the units that pass the test corrected for all, and the false-discovery one."""
     tested = scores.dropna("source", subset=["p_value"])
     passes = (tested.p_corrected <= SIGNIFICANT).to_series()
     discoveries = int((tested.p_fdr <= SIGNIFICANT).sum())
     text = (
-        f"The stimulus predicts {passes.sum():,} of {len(passes):,} units, with the test corrected "
-        "for all of them"
+        f"The stimulus predicts {passes.sum():,} of {len(passes):,} units{beyond}, with the test "
+        "corrected for all of them"
     )
     if by is not None and passes.any():
         levels = passes.groupby(tested.by.values)
@@ -62,18 +76,25 @@ def _of_groups(groups: Groups, by: str | None) -> list[str]:
     return texts
 
 
-def _best_unit(scores: xr.Dataset, nodes: Mapping[str, xr.Dataset]) -> list[str]:
+def _best_unit(
+    scores: xr.Dataset, nodes: Mapping[str, xr.Dataset], history: int, nulls: Sequence[str]
+) -> list[str]:
     """State every score of the unit with the highest held-out correlation."""
     unit = scores.value.idxmax("source").item()
     score = scores.sel(source=unit)
     information = nodes["predicted_information"].sel(source=unit)
     subject = "the response" if scores.sizes["source"] == 1 else f"the best unit, {unit},"
+    opening = "Beyond what its own past predicts, held-out" if history else "Held-out"
     held_out = (
-        f"Held-out predictions of {subject} have a correlation of {in_words(score)}, and carry "
+        f"{opening} predictions of {subject} have a correlation of {in_words(score)}, and carry "
         f"{in_words(information)}."
     )
     if "p_value" in score:
-        held_out += f" Against shifted responses, p = {score.p_value.item():.2g}."
+        # The best of several units was picked for its score, so only its corrected p-value holds.
+        held_out += f" Against {' or '.join(nulls)}, p = {score.p_corrected.item():.2g}"
+        if scores.sizes["source"] > 1:
+            held_out += ", corrected for all units; having been picked, its scores are flattered"
+        held_out += "."
 
     texts = [held_out]
     if "share_of_ceiling" in nodes:
