@@ -1,9 +1,11 @@
 """Read a training design from a file."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ethocode import learning
 from ethocode.io.files import about
+from ethocode.io.options import TableFormat
 from ethocode.io.readers import read_text_file, reader_for
 from ethocode.io.tables.headers import TextFile, find_table
 
@@ -12,7 +14,9 @@ _CALMR_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _GROUP = ("group", "groups", "condition")
 
 
-def read_design(path: str | Path, *, outcome: str = "US") -> learning.Design:
+def read_design(
+    path: str | Path, *, outcome: str = "US", encoding: str | None = None, sheet: Sequence[str] = ()
+) -> learning.Design:
     """Read a training design.
 
     Parameters
@@ -22,6 +26,10 @@ def read_design(path: str | Path, *, outcome: str = "US") -> learning.Design:
         notation of `learning.parse_design`.
     outcome
         In a calmr table, the name of the US.
+    encoding
+        The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
+    sheet
+        The name of a workbook's sheet, where several fit; or names for several workbooks.
 
     Returns
     -------
@@ -29,10 +37,11 @@ def read_design(path: str | Path, *, outcome: str = "US") -> learning.Design:
         Its groups and their phases.
     """
     path = Path(path)
+    table_format = TableFormat(encoding=encoding, sheet=sheet)
     reader = reader_for(path)
     if reader.design is not None:
-        return reader.design(path)
-    file = read_text_file(path)
+        return reader.design(path, table_format)
+    file = read_text_file(path, table_format)
     if path.suffix.lower() in _CALMR_SUFFIXES:
         return _from_calmr_table(file, outcome)
     with about(path):

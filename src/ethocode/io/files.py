@@ -28,10 +28,13 @@ class Source:
         The path as it was given.
     checksum
         Its SHA-256, if that came free with reading it. Otherwise `sha256` computes it on demand.
+    sheet
+        The sheet that was taken, if the file is a workbook.
     """
 
     path: str
     checksum: str | None = None
+    sheet: str | None = None
 
     @property
     def sha256(self) -> str:

@@ -3,6 +3,7 @@
 This module loads nothing heavy, so that the command line's help is quick.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -21,10 +22,20 @@ class TableFormat:
         The unit of time columns whose header does not give one.
     decimal
         The decimal mark, where the values do not settle it.
+    encoding
+        The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
+    sheet
+        The sheet of a workbook, where several fit. Repeat it for further workbooks.
     """
 
     time_unit: TimeUnit | None = None
     decimal: DecimalMark | None = None
+    encoding: str | None = None
+    sheet: Sequence[str] = ()
+
+
+# What the readers assume when they are told nothing.
+USUAL_FORMAT = TableFormat()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +48,10 @@ class Columns(TableFormat):
         The unit of time columns whose header does not give one.
     decimal
         The decimal mark, where the values do not settle it.
+    encoding
+        The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
+    sheet
+        The sheet of a workbook, where several fit. Repeat it for further workbooks.
     unit_column
         The spike table's column of units, if not unit, neuron, cluster or cell.
     time_column

@@ -13,7 +13,7 @@ from ethocode.core import InputError, Note, NoteKind, listed
 from ethocode.io.contents import ArrayFile, Experiment, Sound, Units
 from ethocode.io.descriptions.facts import Inspection
 from ethocode.io.formats import alf, dts, matlab, npy, nwb, palms, phy, saved, text, wav, workbook
-from ethocode.io.options import DecimalMark, TimeUnit
+from ethocode.io.options import USUAL_FORMAT, TableFormat, TimeUnit
 from ethocode.io.tables.cells import natural_order
 from ethocode.io.tables.headers import TextFile, find_table
 from ethocode.io.tables.names import Names
@@ -38,7 +38,7 @@ class Reader:
     recording_suffixes
         How the names end of the files that count as recordings when a user gives a folder.
     describe
-        Says what a file holds, given the decimal mark if the user named one.
+        Says what a file holds, given what the user said of its format.
     units
         Reads sorted spikes and what comes with them, given the sampling rate if the user named one.
     experiment
@@ -51,13 +51,13 @@ class Reader:
     key_file: str | None = None
     recognises_folder: Callable[[Path], bool] | None = None
     recording_suffixes: tuple[str, ...] = ()
-    describe: Callable[[Path, DecimalMark | None], Inspection]
+    describe: Callable[[Path, TableFormat], Inspection]
     units: Callable[[Path, float | None], Units] | None = None
     experiment: Callable[[Path, TimeUnit | None], Experiment] | None = None
     arrays: Callable[[Path], ArrayFile] | None = None
-    text: Callable[[Path], TextFile] | None = None
+    text: Callable[[Path, TableFormat], TextFile] | None = None
     sound: Callable[[Path], Sound] | None = None
-    design: Callable[[Path], "Design"] | None = None
+    design: Callable[[Path, TableFormat], "Design"] | None = None
 
     def recognises(self, path: Path) -> bool:
         """Tell whether a file or a folder is of this format."""
@@ -111,20 +111,22 @@ def reader_for(path: Path) -> Reader:
     return READERS["text"]
 
 
-def read_text_file(path: Path) -> TextFile:
+def read_text_file(path: Path, table_format: TableFormat = USUAL_FORMAT) -> TextFile:
     """Read a file as text, whatever its name. A loader that finds no other content ends here."""
     reader = reader_for(path)
     if reader.text is None:
-        return text.read(path)
-    return reader.text(path)
+        return text.read(path, table_format)
+    return reader.text(path, table_format)
 
 
-def open_table(path: Path, wanted: Sequence[Names], decimal: DecimalMark | None = None) -> Table:
+def open_table(
+    path: Path, wanted: Sequence[Names], table_format: TableFormat = USUAL_FORMAT
+) -> Table:
     """Open the table with the wanted columns, or the variables of a file of arrays."""
     reader = reader_for(path)
     if reader.arrays is not None:
-        return reader.arrays(path).table(decimal)
-    return find_table(read_text_file(path), wanted, decimal)
+        return reader.arrays(path).table(table_format.decimal)
+    return find_table(read_text_file(path, table_format), wanted, table_format.decimal)
 
 
 def is_folder_of_recordings(path: Path) -> bool:

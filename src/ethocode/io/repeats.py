@@ -1,5 +1,6 @@
 """Read responses to repeats of one long stimulus."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -15,7 +16,7 @@ from ethocode.io.neurons.loader import read_neurons
 from ethocode.io.neurons.sessions import Session, read_each_row
 from ethocode.io.neurons.trials import REPEAT
 from ethocode.io.neurons.unit_tables import open_units, with_unit_table
-from ethocode.io.options import Columns, DecimalMark
+from ethocode.io.options import USUAL_FORMAT, Columns, DecimalMark, TableFormat
 from ethocode.io.readers import open_table, reader_for
 from ethocode.io.tables.frames import whole_table
 from ethocode.spikes import Recording, pooled_counts
@@ -48,7 +49,13 @@ class Repeats:
     notes: tuple[Note, ...] = ()
 
     def with_stimulus(
-        self, path: str | Path, name: str | None = None, *, decimal: DecimalMark | None = None
+        self,
+        path: str | Path,
+        name: str | None = None,
+        *,
+        decimal: DecimalMark | None = None,
+        encoding: str | None = None,
+        sheet: Sequence[str] = (),
     ) -> Self:
         """Add the stimulus.
 
@@ -60,13 +67,18 @@ class Repeats:
             Its column or variable. By default the column "stimulus", or the only vector.
         decimal
             The decimal mark, where the values do not settle it.
+        encoding
+            The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
+        sheet
+            The name of a workbook's sheet, where several fit; or names for several workbooks.
 
         Returns
         -------
         Repeats
             The same responses, with the stimulus.
         """
-        values, source = read_stimulus_values(Path(path), name, decimal)
+        table_format = TableFormat(decimal=decimal, encoding=encoding, sheet=sheet)
+        values, source = read_stimulus_values(Path(path), name, table_format)
         require_a_value_a_bin(path, values, self.counts.sizes["time"])
         return replace(self, stimulus=values, sources=(*self.sources, source))
 
@@ -186,12 +198,12 @@ def read_repeated(
         neurons = repeats.as_neurons(short_name(path))
     (recording,) = neurons.recordings
     sources = list(neurons.sources)
-    decimal = None if columns is None else columns.decimal
+    table_format = columns or USUAL_FORMAT
     if trials is not None:
-        recording, source = _with_repeat_table(recording, Path(trials), decimal)
+        recording, source = _with_repeat_table(recording, Path(trials), table_format)
         sources.append(source)
     if units is not None:
-        table = open_units(Path(units), decimal)
+        table = open_units(Path(units), table_format)
         (recording,) = with_unit_table([recording], table, left_out=(), is_numbered=True)
         sources.append(table.source)
     return replace(neurons, recordings=(recording,), sources=tuple(sources))
@@ -229,7 +241,7 @@ def read_repeated_sessions(
             columns=columns,
         )
 
-    return read_each_row(Path(table), read_row, None if columns is None else columns.decimal)
+    return read_each_row(Path(table), read_row, columns or USUAL_FORMAT)
 
 
 def require_a_value_a_bin(name: object, stimulus: np.ndarray, bin_count: int) -> None:
@@ -248,10 +260,10 @@ def _require_width(bin_width: float) -> None:
 
 
 def _with_repeat_table(
-    recording: Recording, path: Path, decimal: DecimalMark | None
+    recording: Recording, path: Path, table_format: TableFormat
 ) -> tuple[Recording, Source]:
     """Give an array's repeats the rows of a table, in order."""
-    table = open_units(path, decimal)  # like a table of units, it needs no particular column
+    table = open_units(path, table_format)  # like a table of units, it needs no particular column
     repeats = len(recording.onsets)
     rows = whole_table(table, repeats)
     if len(rows) != repeats:
@@ -279,7 +291,7 @@ def _from_array(file: ArrayFile, variable: str | None, bin_width: float) -> Repe
 
 
 def read_stimulus_values(
-    path: Path, name: str | None, decimal: DecimalMark | None
+    path: Path, name: str | None, table_format: TableFormat
 ) -> tuple[np.ndarray, Source]:
     """Return a vector from a file of arrays, or a column from a table."""
     reader = reader_for(path)
@@ -288,7 +300,7 @@ def read_stimulus_values(
         return file.array(name, dimensions=(1,)), file.source
     if not name:
         name = "stimulus"
-    table = open_table(path, [name], decimal)
+    table = open_table(path, [name], table_format)
     column = table.column(name)
     frame = table.read(numbers=[column])
     table.require_filled(frame)

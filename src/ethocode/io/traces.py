@@ -13,7 +13,7 @@ from ethocode.core import InputError, Note, NoteKind, listed
 from ethocode.dynamics import Events, Trace, evenly_sampled
 from ethocode.io.contents import Experiment
 from ethocode.io.files import Source, about, distinct_names, read_each, short_name
-from ethocode.io.options import DecimalMark, TimeUnit
+from ethocode.io.options import DecimalMark, TableFormat, TimeUnit
 from ethocode.io.readers import open_table, reader_for
 from ethocode.io.tables.table import Table
 from ethocode.io.tables.times import LONGEST_SAMPLING_STEP, column_units_per_second
@@ -124,8 +124,7 @@ class _TraceOptions:
     time: str | None
     rate: float | None
     periods: Sequence[str]
-    time_unit: TimeUnit | None
-    decimal: DecimalMark | None
+    table_format: TableFormat
 
 
 def read_traces(
@@ -138,6 +137,8 @@ def read_traces(
     periods: Sequence[str] = (),
     time_unit: TimeUnit | None = None,
     decimal: DecimalMark | None = None,
+    encoding: str | None = None,
+    sheet: Sequence[str] = (),
 ) -> Behaviour:
     """Read one animal's trace from each file.
 
@@ -159,6 +160,10 @@ def read_traces(
         The unit of the times, where the header does not say.
     decimal
         The decimal mark, where the values do not settle it.
+    encoding
+        The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
+    sheet
+        The name of a workbook's sheet, where several fit; or names for several workbooks.
 
     Returns
     -------
@@ -167,7 +172,8 @@ def read_traces(
     """
     if rate is not None and (time is not None or not 0 < rate < np.inf):
         raise InputError("Give either a time column or a sampling rate above 0, not both.")
-    options = _TraceOptions(signal, minus, time, rate, periods, time_unit, decimal)
+    table_format = TableFormat(time_unit=time_unit, decimal=decimal, encoding=encoding, sheet=sheet)
+    options = _TraceOptions(signal, minus, time, rate, periods, table_format)
     description = f"{signal} minus {minus}" if minus else signal
     return _read_animals(paths, lambda path: _read_trace(path, options), description)
 
@@ -178,6 +184,8 @@ def read_events(
     *,
     time_unit: TimeUnit | None = None,
     decimal: DecimalMark | None = None,
+    encoding: str | None = None,
+    sheet: Sequence[str] = (),
 ) -> Behaviour:
     """Read one animal's event times from each file.
 
@@ -191,15 +199,20 @@ def read_events(
         The unit of the times, where the header does not say.
     decimal
         The decimal mark, where the values do not settle it.
+    encoding
+        The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
+    sheet
+        The name of a workbook's sheet, where several fit; or names for several workbooks.
 
     Returns
     -------
     Behaviour
         The events of each animal, which is named after its file.
     """
+    table_format = TableFormat(decimal=decimal, encoding=encoding, sheet=sheet)
 
     def read(path: Path) -> _Animal:
-        table = open_table(path, [column], decimal)
+        table = open_table(path, [column], table_format)
         name = table.column(column)
         times = table.read(numbers=[name])[name]
         seconds = _in_seconds(path, times, time_unit, _LONGEST_USUAL_INTERVAL)
@@ -228,12 +241,12 @@ def _read_trace(path: Path, options: _TraceOptions) -> _Animal:
     """Read a trace from an experiment in periods, or from a table."""
     reader = reader_for(path)
     if reader.experiment is not None:
-        experiment = reader.experiment(path, options.time_unit)
+        experiment = reader.experiment(path, options.table_format.time_unit)
         return _Animal(_trace_of_experiment(path, experiment, options), experiment.table.source)
     if options.periods:
         raise InputError(f"{path} is not a DTS file, so it has no periods.")
     wanted = [name for name in (options.signal, options.minus, options.time) if name]
-    table = open_table(path, wanted, options.decimal)
+    table = open_table(path, wanted, options.table_format)
     return _Animal(_trace_of_table(path, table, options), table.source)
 
 
@@ -252,7 +265,9 @@ def _trace_of_table(path: Path, table: Table, options: _TraceOptions) -> Trace:
         # With no clock, an empty row can only be a lost sample, so row numbers keep the time.
         seconds = (frame.index - frame.index.min()) / options.rate
     else:
-        seconds = _in_seconds(path, frame[time_column], options.time_unit, LONGEST_SAMPLING_STEP)
+        seconds = _in_seconds(
+            path, frame[time_column], options.table_format.time_unit, LONGEST_SAMPLING_STEP
+        )
     with about(path):
         return evenly_sampled(seconds, values.to_numpy())
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from ethocode import InputError
+from ethocode.io.options import TableFormat
 from ethocode.io.readers import open_table
 
 CLEAN = "odour,time_s\nNA,0.5\n007,-1.25\nGrün,1200\n"
@@ -18,7 +19,7 @@ def read(path, content=None, **options):
         content = content.encode()
     if content is not None:
         path.write_bytes(content)
-    table = open_table(path, ["odour", "time"], **options)
+    table = open_table(path, ["odour", "time"], TableFormat(**options))
     label = table.column("odour")
     time = table.column("time")
     frame = table.read(labels=[label], numbers=[time])

@@ -29,6 +29,8 @@ def fit(
     codes: tuple[str, ...] = (),
     drop_unknown: bool = False,
     decimal: DecimalMark | None = None,
+    encoding: str | None = None,
+    sheet: tuple[str, ...] = (),
     settings: Annotated[FitSettings, _SETTINGS] = FitSettings(),
     set_: tuple[str, ...] = (),
     ranges: Annotated[tuple[str, ...], Parameter(name="--bounds")] = (),
@@ -46,6 +48,10 @@ def fit(
         Leave out animals with an empty response or an unknown code.
     decimal
         The decimal mark, where the values do not settle it.
+    encoding
+        The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
+    sheet
+        The sheet of a workbook, where several fit. Repeat it for further workbooks.
     set_
         Hold a parameter at a value, as in naive=0.
     ranges
@@ -59,6 +65,8 @@ def fit(
             codes=ec.io.parse_codes(codes),
             drop_unknown=drop_unknown,
             decimal=decimal,
+            encoding=encoding,
+            sheet=sheet,
         )
         parsed = replace(settings, fixed=parameter_values(set_), bounds=_bounds(ranges))
         return ec.analyses.fit(conditioning, **seeded(parsed, run))

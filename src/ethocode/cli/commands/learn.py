@@ -66,6 +66,8 @@ def learn(
     chosen: Annotated[ModelOptions, FIELDS] = ModelOptions(),
     settings: Annotated[LearnSettings, FIELDS] = LearnSettings(),
     outcome: str = "US",
+    encoding: str | None = None,
+    sheet: tuple[str, ...] = (),
     xlsx: bool = False,
     run: Run = Run(),
 ) -> Job:
@@ -78,12 +80,16 @@ def learn(
         phenomenon (see ethocode phenomena), dopamine or vummx1. Or a PALMS or calmr file.
     outcome
         The name of the US in a calmr table.
+    encoding
+        The code page of a file that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
+    sheet
+        The sheet of a workbook, where several fit.
     xlsx
         Also write learn.xlsx, a Rescorla-Wagner workbook with live formulas.
     """
     source: Sequence[str] | ec.learning.Design = design
     if len(design) == 1 and Path(design[0]).suffix.lower() in _DESIGN_FILES:
-        source = ec.io.read_design(design[0], outcome=outcome)
+        source = ec.io.read_design(design[0], outcome=outcome, encoding=encoding, sheet=sheet)
     plan = ec.analyses.design_of(source)
     models = _models(chosen, plan, ec.analyses.usual_model(source))
     files = {}

@@ -67,7 +67,7 @@ def rate(
         neurons = read()
         values = None
         if stimulus is not None:
-            values, source = read_stimulus_values(stimulus, stimulus_column, columns.decimal)
+            values, source = read_stimulus_values(stimulus, stimulus_column, columns)
             neurons = replace(neurons, sources=(*neurons.sources, source))
         return ec.analyses.rate(
             neurons, bin_width=bin_width, stimulus=values, **seeded(settings, run)

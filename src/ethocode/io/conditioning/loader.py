@@ -16,7 +16,7 @@ from ethocode.io.conditioning.rows import (
     roles_of_offer,
 )
 from ethocode.io.files import Source, about, distinct_names
-from ethocode.io.options import DecimalMark, Layout
+from ethocode.io.options import DecimalMark, Layout, TableFormat
 from ethocode.learning import Code
 
 # The roles that `learning.Observations.of` takes.
@@ -67,6 +67,8 @@ def read_conditioning(
     codes: Mapping[str, Code] | None = None,
     drop_unknown: bool = False,
     decimal: DecimalMark | None = None,
+    encoding: str | None = None,
+    sheet: Sequence[str] = (),
 ) -> Conditioning:
     """Read tables with a row for each trial, or with a row for each animal.
 
@@ -82,6 +84,10 @@ def read_conditioning(
         Whether to leave out the animals that have a response with no code.
     decimal
         The decimal mark, where the values do not settle it.
+    encoding
+        The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
+    sheet
+        The name of a workbook's sheet, where several fit; or names for several workbooks.
 
     Returns
     -------
@@ -93,7 +99,8 @@ def read_conditioning(
     names = distinct_names(files, [path.stem for path in files])
     if codes is None:
         codes = {}
-    parts = [read_trial_rows(path, layout, codes, decimal) for path in files]
+    table_format = TableFormat(decimal=decimal, encoding=encoding, sheet=sheet)
+    parts = [read_trial_rows(path, layout, codes, table_format) for path in files]
     frames = _with_subjects([part.trials for part in parts], names, layout)
     trials = pd.concat(frames, keys=names, names=["file", "file_row"])
 

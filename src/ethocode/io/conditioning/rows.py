@@ -11,7 +11,7 @@ from ethocode import learning
 from ethocode.core import InputError
 from ethocode.io.conditioning.rules import kept_rows, names_in_rules, rewarded_rows
 from ethocode.io.files import Source
-from ethocode.io.options import DecimalMark, Layout
+from ethocode.io.options import DecimalMark, Layout, TableFormat
 from ethocode.io.readers import read_text_file
 from ethocode.io.tables.cells import MISSING, parse_numbers
 from ethocode.io.tables.headers import find_table
@@ -34,13 +34,14 @@ class TrialRows(NamedTuple):
 
 
 def read_trial_rows(
-    path: Path, layout: Layout, codes: Mapping[str, Code], decimal: DecimalMark | None
+    path: Path, layout: Layout, codes: Mapping[str, Code], table_format: TableFormat
 ) -> TrialRows:
     """Read the rows that the layout keeps."""
     wanted = [*_names_by_role(layout).values(), *names_in_rules(layout)]
     for several in _texts_by_role(layout).values():
         wanted += _names_in(several)
-    table = find_table(read_text_file(path), wanted, decimal)
+    decimal = table_format.decimal
+    table = find_table(read_text_file(path, table_format), wanted, decimal)
     _require_word_on_blocks(table, layout)
     columns = _columns_by_role(table, layout)
     spans = {role: _columns_in(table, role, text) for role, text in _texts_by_role(layout).items()}

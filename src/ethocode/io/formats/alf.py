@@ -19,7 +19,7 @@ from ethocode.io.descriptions.sorted_units import describe_units
 from ethocode.io.files import about
 from ethocode.io.formats.alf_files import files_of, read_array, read_attributes, revised_files_of
 from ethocode.io.formats.phy import by_cluster
-from ethocode.io.options import DecimalMark
+from ethocode.io.options import TableFormat
 from ethocode.io.tables.variables import Variables
 from ethocode.spikes import Sampled
 from ethocode.spikes.clocks import require_sample_times
@@ -48,7 +48,7 @@ def read(folder: Path, sample_rate: float | None = None) -> Units:
     return _with_trials(units, revised_files_of(session, "trials"))
 
 
-def describe(folder: Path, decimal: DecimalMark | None) -> Inspection:
+def describe(folder: Path, table_format: TableFormat) -> Inspection:
     """Describe a folder's units and trials."""
     return describe_units("An ALF folder", folder, read(folder))
 

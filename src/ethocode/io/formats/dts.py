@@ -18,7 +18,7 @@ from ethocode.core import InputError, Note, NoteKind, listed
 from ethocode.io.contents import Experiment
 from ethocode.io.descriptions.facts import MOST_DESCRIBED, SOME_COLUMN, Inspection, sampling_facts
 from ethocode.io.files import damaged, read_bytes
-from ethocode.io.options import DecimalMark, TimeUnit
+from ethocode.io.options import TableFormat, TimeUnit
 from ethocode.io.tables.table import MOST_OFFERED
 from ethocode.io.tables.times import units_per_second
 from ethocode.io.tables.variables import Variables
@@ -82,7 +82,7 @@ def read_dts(path: str | Path, time_unit: TimeUnit | None = None) -> Experiment:
     return Experiment(table, time, period, declared.periods, (*time_notes, *period_notes))
 
 
-def describe(path: Path, decimal: DecimalMark | None) -> Inspection:
+def describe(path: Path, table_format: TableFormat) -> Inspection:
     """Describe a file's columns, sampling and periods."""
     experiment = read_dts(path)
     columns = experiment.table.columns

@@ -8,7 +8,7 @@ from ethocode.io.descriptions.arrays import describe_arrays
 from ethocode.io.descriptions.facts import Inspection
 from ethocode.io.files import damaged, require_file, require_size
 from ethocode.io.formats import toolbox
-from ethocode.io.options import DecimalMark
+from ethocode.io.options import TableFormat
 
 
 def read(path: Path) -> ArrayFile:
@@ -21,7 +21,7 @@ def read(path: Path) -> ArrayFile:
         return ArrayFile(source, read_mat(path))
 
 
-def describe(path: Path, decimal: DecimalMark | None) -> Inspection:
+def describe(path: Path, table_format: TableFormat) -> Inspection:
     """Describe a file's variables."""
     file = read(path)
     if toolbox.label_names(file):

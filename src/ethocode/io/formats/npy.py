@@ -9,7 +9,7 @@ from ethocode.io.contents import ArrayFile
 from ethocode.io.descriptions.arrays import describe_arrays
 from ethocode.io.descriptions.facts import Inspection
 from ethocode.io.files import damaged, require_file, require_size
-from ethocode.io.options import DecimalMark
+from ethocode.io.options import TableFormat
 
 
 def read(path: Path) -> ArrayFile:
@@ -26,6 +26,6 @@ def read(path: Path) -> ArrayFile:
             return ArrayFile(source, dict(arrays))
 
 
-def describe(path: Path, decimal: DecimalMark | None) -> Inspection:
+def describe(path: Path, table_format: TableFormat) -> Inspection:
     """Describe a file's arrays."""
     return describe_arrays(read(path).variables())

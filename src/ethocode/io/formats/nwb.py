@@ -23,7 +23,7 @@ from ethocode.io.formats.nwb_tables import (
     split_into_rows,
     unit_table,
 )
-from ethocode.io.options import DecimalMark
+from ethocode.io.options import TableFormat
 from ethocode.io.tables.cells import label_of
 from ethocode.io.tables.variables import Variables
 
@@ -67,7 +67,7 @@ def read(path: Path, sample_rate: float | None = None) -> Units:
     )
 
 
-def describe(path: Path, decimal: DecimalMark | None) -> Inspection:
+def describe(path: Path, table_format: TableFormat) -> Inspection:
     """Describe a file's units, tables and series."""
     return describe_units("An NWB file", path, read(path))
 

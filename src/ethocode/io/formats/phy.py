@@ -12,7 +12,7 @@ from ethocode.io.descriptions.facts import Inspection
 from ethocode.io.descriptions.sorted_units import describe_units
 from ethocode.io.files import Source
 from ethocode.io.formats import npy, text
-from ethocode.io.options import DecimalMark
+from ethocode.io.options import TableFormat
 from ethocode.io.tables.frames import as_labels, whole_table
 from ethocode.io.tables.headers import find_table
 
@@ -58,7 +58,7 @@ def read(folder: Path, sample_rate: float | None = None) -> Units:
     return Units(spikes, distinct_sources, quality, notes=(*notes, *table_notes), table=table)
 
 
-def describe(folder: Path, decimal: DecimalMark | None) -> Inspection:
+def describe(folder: Path, table_format: TableFormat) -> Inspection:
     """Describe a folder's units, with their times in samples if it states no rate."""
     kind = "A Phy folder"
     try:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from ethocode.io.descriptions.facts import Inspection
-from ethocode.io.options import DecimalMark
+from ethocode.io.options import TableFormat
 
 
-def describe(path: Path, decimal: DecimalMark | None) -> Inspection:
+def describe(path: Path, table_format: TableFormat) -> Inspection:
     """Say which command, version and settings made the results."""
     from ethocode.io.results.netcdf import load_results  # no other reader needs xarray
 

@@ -9,13 +9,13 @@ from ethocode.io.descriptions.columns import describe_table, survey_table
 from ethocode.io.descriptions.facts import Inspection
 from ethocode.io.files import read_bytes
 from ethocode.io.formats import lines, toolbox
-from ethocode.io.options import DecimalMark
+from ethocode.io.options import USUAL_FORMAT, DecimalMark, TableFormat
 from ethocode.io.tables.headers import TextFile, guess_table
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
-def read(path: Path) -> TextFile:
+def read(path: Path, table_format: TableFormat = USUAL_FORMAT) -> TextFile:
     """Read text in UTF-8, UTF-16 or Windows-1252, perhaps gzipped."""
     content, source = read_bytes(path)
     # A table of numbers is nothing like prose, so no decoding is rejected for looking odd.
@@ -26,9 +26,9 @@ def read(path: Path) -> TextFile:
     return TextFile(source, [text])
 
 
-def describe(path: Path, decimal: DecimalMark | None) -> Inspection:
+def describe(path: Path, table_format: TableFormat) -> Inspection:
     """Describe a text file."""
-    return describe_text(read(path), decimal)
+    return describe_text(read(path, table_format), table_format.decimal)
 
 
 def describe_text(file: TextFile, decimal: DecimalMark | None) -> Inspection:

@@ -9,7 +9,7 @@ from ethocode.core import InputError
 from ethocode.io.contents import Sound
 from ethocode.io.descriptions.facts import Inspection, encode_command
 from ethocode.io.files import damaged, require_file
-from ethocode.io.options import DecimalMark
+from ethocode.io.options import TableFormat
 
 
 def read_sound(path: str | Path) -> Sound:
@@ -39,7 +39,7 @@ def read_sound(path: str | Path) -> Sound:
     return Sound(_one_channel_at_unit_scale(samples), float(rate))
 
 
-def describe(path: Path, decimal: DecimalMark | None) -> Inspection:
+def describe(path: Path, table_format: TableFormat) -> Inspection:
     """Describe a sound's rate and length."""
     sound = read_sound(path)
     facts = {"rate": f"{sound.rate:g} Hz", "length": f"{len(sound.samples) / sound.rate:.4g} s"}

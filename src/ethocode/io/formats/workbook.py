@@ -11,7 +11,7 @@ from ethocode.core import InputError
 from ethocode.io.descriptions.facts import Inspection
 from ethocode.io.files import damaged, read_bytes, require_size
 from ethocode.io.formats.text import describe_text
-from ethocode.io.options import DecimalMark
+from ethocode.io.options import TableFormat
 from ethocode.io.tables.headers import TextFile
 
 # In a sheet's XML, a cell with a value beyond column ZZ, and one beyond row 99,999.
@@ -19,16 +19,16 @@ _FAR_COLUMN = re.compile(rb'<c r="[A-Z]{3}\d+"[^>/]*>')
 _FAR_ROW = re.compile(rb'<c r="[A-Z]+\d{6,}"[^>/]*>')
 
 
-def read(path: Path) -> TextFile:
+def read(path: Path, table_format: TableFormat) -> TextFile:
     """Open a workbook."""
     content, source = read_bytes(path)
     _require_small_sheets(path, content)
     return TextFile(source, _Sheets(path, content))
 
 
-def describe(path: Path, decimal: DecimalMark | None) -> Inspection:
+def describe(path: Path, table_format: TableFormat) -> Inspection:
     """Describe a workbook's first sheet."""
-    return describe_text(read(path), decimal)
+    return describe_text(read(path, table_format), table_format.decimal)
 
 
 class _Sheets:

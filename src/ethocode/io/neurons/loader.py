@@ -79,7 +79,7 @@ def read_neurons(
         recordings = _merged_if_on_one_clock(recordings)
         sources.append(trial_table.source)
     if units is not None:
-        unit_table = open_units(Path(units), columns.decimal)
+        unit_table = open_units(Path(units), columns)
         left_out = [unit for part in parts for note in part.notes for unit in note.concerns]
         is_numbered = len(parts) == 1 and parts[0].is_numbered
         recordings = with_unit_table(

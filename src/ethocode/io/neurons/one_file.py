@@ -61,7 +61,7 @@ def _read_content(request: Request) -> FileRecordings:
         return _from_arrays(reader.arrays(path), request)
     if request.columns.series not in (None, SPIKES):
         raise InputError(f"{path} is a table, and has no series; leave out `series`.")
-    return _from_text(read_text_file(path), request)
+    return _from_text(read_text_file(path, request.columns), request)
 
 
 def _from_text(file: TextFile, request: Request) -> FileRecordings:

@@ -14,7 +14,7 @@ from ethocode.io.neurons.joining import recorded_together, with_distinct_units
 from ethocode.io.neurons.loader import first_stimulus_column, read_neurons, with_whole_stimulus
 from ethocode.io.neurons.memory import Memory
 from ethocode.io.neurons.requests import FileRecordings
-from ethocode.io.options import Columns, DecimalMark
+from ethocode.io.options import Columns, TableFormat
 from ethocode.io.readers import open_table
 from ethocode.io.tables.frames import whole_table
 from ethocode.io.tables.names import ANIMAL, FILE
@@ -78,15 +78,15 @@ def read_sessions(
             [row.file], first_column, trials=row.trials, units=row.units, columns=columns, edge=edge
         )
 
-    neurons = read_each_row(Path(table), read_row, columns.decimal)
+    neurons = read_each_row(Path(table), read_row, columns)
     return with_whole_stimulus(replace(neurons, label=first_column), stimulus)
 
 
 def read_each_row(
-    table: Path, read_row: Callable[[Session], Neurons], decimal: DecimalMark | None
+    table: Path, read_row: Callable[[Session], Neurons], table_format: TableFormat
 ) -> Neurons:
     """Read each row's files with `read_row`, and join them into one experiment."""
-    sessions, source = list_sessions(table, decimal)
+    sessions, source = list_sessions(table, table_format)
     memory = Memory()
     parts = {}
     for name, rows in _by_recording(sessions).items():
@@ -105,9 +105,9 @@ def read_each_row(
     return Neurons(recordings, sources=tuple(sources), notes=notes)
 
 
-def list_sessions(path: Path, decimal: DecimalMark | None) -> tuple[list[Session], Source]:
+def list_sessions(path: Path, table_format: TableFormat) -> tuple[list[Session], Source]:
     """Read the rows of a table of recordings, and refuse a file that it lists twice."""
-    table = open_table(path, [FILE], decimal)
+    table = open_table(path, [FILE], table_format)
     roles = {
         "file": table.column(FILE),
         "animal": table.find(ANIMAL),

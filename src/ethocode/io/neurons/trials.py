@@ -27,8 +27,8 @@ def open_trials(path: Path, stimulus: str, columns: Columns) -> Table:
     """Open a table of trials, whose header is found by the first column that the user named."""
     for name in (stimulus, columns.onset_column, columns.trial_column):
         if name:
-            return open_table(path, [name], columns.decimal)
-    return open_table(path, [ONSET + TRIAL], columns.decimal)
+            return open_table(path, [name], columns)
+    return open_table(path, [ONSET + TRIAL], columns)
 
 
 def on_one_clock(

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ethocode.core import InputError, counted, listed
-from ethocode.io.options import DecimalMark
+from ethocode.io.options import TableFormat
 from ethocode.io.readers import open_table, read_text_file, reader_for
 from ethocode.io.tables.frames import as_labels, whole_table
 from ethocode.io.tables.headers import guess_table
@@ -18,11 +18,11 @@ from ethocode.spikes import Recording
 _NAME_COLUMNS = (*UNIT, "id", "roi")
 
 
-def open_units(path: Path, decimal: DecimalMark | None) -> Table:
+def open_units(path: Path, table_format: TableFormat) -> Table:
     """Open a table of units. It need not have a column of their names."""
     if reader_for(path).arrays is not None:
-        return open_table(path, [], decimal)
-    return guess_table(read_text_file(path), decimal)
+        return open_table(path, [], table_format)
+    return guess_table(read_text_file(path, table_format), table_format.decimal)
 
 
 def with_unit_table(

@@ -147,7 +147,7 @@ def read_stimulated_neurons(
         paths = [Path(path) for path in responses]
         neurons = reader.read(paths, None if units is None else Path(units), repeats)
     else:
-        neurons = read_each_row(Path(sessions), reader.read_row, options.columns.decimal)
+        neurons = read_each_row(Path(sessions), reader.read_row, options.columns)
     sources = (*(stimulus.source for stimulus in reader.shown), *neurons.sources)
     values = [stimulus.values for stimulus in reader.shown]
     silence = reader.shown[0].silence
@@ -172,7 +172,7 @@ class _Reader:
         sources = [source for response in evoked for source in response.sources]
         notes = notes_on(evoked)
         if units is not None:
-            table = open_units(units, self.options.columns.decimal)
+            table = open_units(units, self.options.columns)
             left_out = [unit for note in notes for unit in note.concerns]
             (recording,) = with_unit_table(
                 [recording], table, left_out=left_out, is_numbered=evoked[0].is_numbered

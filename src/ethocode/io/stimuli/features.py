@@ -82,7 +82,7 @@ def read_stimulus(path: Path, options: StimulusOptions) -> Stimulus:
         file = reader.arrays(path)
         samples = _samples_of_array(file, options)
     else:
-        file = read_text_file(path)
+        file = read_text_file(path, options.columns)
         samples = _samples_of_table(file, options)
     with about(path):
         return Stimulus(_binned(samples, options.bin_width, options.log), file.source)

@@ -96,7 +96,7 @@ def _read(path: Path, bins: StimulusBins, columns: Columns, repeats: int | None)
         with about(path):
             trains, quality_notes = spikes_of_quality(units, columns.quality)
         return _counted(path, [trains], bins, units.sources, [*units.notes, *quality_notes])
-    file = read_text_file(path)
+    file = read_text_file(path, columns)
     table = lines.spike_table_unless_lines(file, columns)
     if table is None:
         return _counted(path, _repeats_in_lines(file, columns), bins, [file.source], notes=[])
