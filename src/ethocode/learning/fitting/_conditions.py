@@ -7,8 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from ethocode.compute import blocks
+from ethocode.learning.fitting.behaviour.responding import Parameters
 from ethocode.learning.fitting.observations import Observations
-from ethocode.learning.fitting.responding import Parameters
 from ethocode.learning.models.base import Parametrised
 
 _Rule = TypeVar("_Rule", bound=Parametrised)

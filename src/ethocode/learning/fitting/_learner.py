@@ -1,13 +1,14 @@
 """The state of a model as it goes through the trials of an experiment."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ethocode.learning.fitting._conditions import Conditions, with_values
+from ethocode.learning.fitting.behaviour.responding import Parameters, binary_chances
+from ethocode.learning.fitting.behaviour.response_rules import Feedback, Offer, ResponseRule
 from ethocode.learning.fitting.observations import Observations
-from ethocode.learning.fitting.responding import Parameters, binary_chances
-from ethocode.learning.fitting.response_rules import Feedback, Offer, ResponseRule
 from ethocode.learning.models.base import Model, State, Stimuli, Trial
 from ethocode.learning.models.running import state_after, untrained_state
 from ethocode.learning.models.step import Step, Trained
@@ -104,11 +105,11 @@ class Learner:
             idle = None if self._all_took_place[t] else ~self.data.took_place[t]
             self.state = state_after(self.rule, before, trial, idle)
         if self.response_rules:
-            self._update_response_rules(t, trial, before["strength"])
+            self._update_response_rules(t, trial, before)
         if self.conditions.changes:
             self._learned.update(name for name in before if self.state[name] is not before[name])
 
-    def _update_response_rules(self, t: int, trial: Trial, before: np.ndarray) -> None:
+    def _update_response_rules(self, t: int, trial: Trial, before: State) -> None:
         """Let each rule take in the trial. Strengths need a reward, and the rest a response."""
         data = self.data
         forgone = None if data.forgone is None else data.reward_scale.outcome(data.forgone[t])
@@ -118,8 +119,9 @@ class Learner:
             response=data.response[t],
             outcome=trial.outcome,
             forgone=forgone,
-            before=before,
+            before=before["strength"],
             initial=self._initial,
+            change_if=partial(self._change_from, before),
         )
         for rule in self.response_rules:
             changed = {}
@@ -127,6 +129,12 @@ class Learner:
                 counts = data.took_place[t] if name == "strength" else data.answered[t]
                 changed[name] = new if counts.all() else np.where(counts, new, self.state[name])
             self.state = self.state | changed
+
+    def _change_from(self, state: State, present: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+        """Return the change in the strengths that such a trial would bring about in this state."""
+        reinforced = outcome > self.data.reward_scale.threshold
+        trial = Trial(present, outcome, reinforced, self.rule.predict(state, present))
+        return state_after(self.rule, state, trial, idle=None)["strength"] - state["strength"]
 
     def _take_values(self, t: int) -> None:
         """Give the rules the parameters of trial t."""

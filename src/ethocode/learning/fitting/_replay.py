@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ethocode.learning.fitting._learner import Learner, Rules
-from ethocode.learning.fitting.choosing import Choosing, guess_payoffs
+from ethocode.learning.fitting.behaviour.choosing import Choosing, guess_payoffs
+from ethocode.learning.fitting.behaviour.responding import RESPONDING, Parameters, Responding
 from ethocode.learning.fitting.observations import Observations
-from ethocode.learning.fitting.responding import RESPONDING, Parameters, Responding
 
 # Only learning must go trial by trial. Responses are scored in blocks that fit the cache.
 _VALUES_AT_ONCE = 12_000

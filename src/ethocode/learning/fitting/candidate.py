@@ -9,11 +9,11 @@ import numpy as np
 from ethocode.compute import blocks
 from ethocode.learning.fitting import _replay
 from ethocode.learning.fitting._learner import Rules
+from ethocode.learning.fitting.behaviour.responding import Parameters, inside_0_and_1
+from ethocode.learning.fitting.behaviour.response_rules import ResponseRule
 from ethocode.learning.fitting.free_parameters import free_and_fixed
 from ethocode.learning.fitting.model_names import ModelParts, combination_of
 from ethocode.learning.fitting.observations import Observations
-from ethocode.learning.fitting.responding import Parameters, inside_0_and_1
-from ethocode.learning.fitting.response_rules import ResponseRule
 from ethocode.learning.fitting.scales import Scale
 from ethocode.learning.models.base import Model, Stimuli
 from ethocode.learning.models.running import perceived, presence

@@ -8,14 +8,14 @@ import numpy as np
 from ethocode.core import InputError, choose, require_whole
 from ethocode.learning.fitting.by_animal import ByAnimalFit
 from ethocode.learning.fitting.candidate import Candidate
-from ethocode.learning.fitting.cells import Codes
 from ethocode.learning.fitting.hierarchical import FEWEST_ANIMALS, fit_hierarchy
 from ethocode.learning.fitting.model_names import ModelParts
 from ethocode.learning.fitting.observations import Observations
 from ethocode.learning.fitting.pooled import PooledFit
 from ethocode.learning.fitting.population.predictors import Shifts, group_of_each_subject
+from ethocode.learning.fitting.reading.cells import Codes
+from ethocode.learning.fitting.reading.tables import Table
 from ethocode.learning.fitting.result import Fit, Pooling
-from ethocode.learning.fitting.tables import Table
 from ethocode.stats import Seed
 
 _POOLINGS = ("auto", "animal", "pooled", "hierarchical")

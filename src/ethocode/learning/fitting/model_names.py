@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from ethocode.core import InputError, choose, listed
+from ethocode.learning.fitting.behaviour.response_rules import RESPONSE_RULES, Bias, ResponseRule
 from ethocode.learning.fitting.observations import Observations
-from ethocode.learning.fitting.response_rules import RESPONSE_RULES, Bias, ResponseRule
 from ethocode.learning.models.base import Model
 from ethocode.learning.models.catalogue import MODELS
 from ethocode.learning.models.configural import PearceConfigural

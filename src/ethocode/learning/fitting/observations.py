@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted
-from ethocode.learning.fitting.cells import Codes, Rows, decode_rows
-from ethocode.learning.fitting.kinds import Kind, ResponseKind
-from ethocode.learning.fitting.rewards import RewardScale
-from ethocode.learning.fitting.sequences import find_sequences
-from ethocode.learning.fitting.tables import ColumnNames, Table, checked_table, row_labels
+from ethocode.learning.fitting.reading.cells import Codes, Rows, decode_rows
+from ethocode.learning.fitting.reading.kinds import Kind, ResponseKind
+from ethocode.learning.fitting.reading.rewards import RewardScale
+from ethocode.learning.fitting.reading.sequences import find_sequences
+from ethocode.learning.fitting.reading.tables import ColumnNames, Table, checked_table, row_labels
 from ethocode.learning.models.base import require_between
 
 # A limit on memory. All sequences are padded to the longest, so one long one can exhaust it.

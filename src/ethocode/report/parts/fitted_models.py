@@ -53,8 +53,8 @@ _PARTS = {
         "With forgetting, unchosen options and absent cues decayed towards their starting value."
     ),
     "counterfactual": (
-        "With counterfactual, unchosen options learned from the forgone reward where the table "
-        "gave those, and otherwise from the opposite of the outcome."
+        "With counterfactual, unchosen options learned at a share of the usual rate: from forgone "
+        "rewards if the table gave them, and otherwise from the opposite of the outcome."
     ),
     "generalisation": "With generalisation, absent cues gained a share of what present ones did.",
     "dip": "With dip, negative errors moved the signal by a multiple of the gain.",
@@ -108,7 +108,7 @@ _MEANINGS = {
     ),
     "perseveration": "The log odds in favour of repeating a choice. Below 0 it is alternation.",
     "forgetting": "The share of its learning that an unchosen option or absent cue loses a trial.",
-    "counterfactual": "The learning rate of the options that were not chosen.",
+    "counterfactual": "The learning rate of unchosen options, as a share of the usual one.",
     "generalisation": "The share of one cue's learning that spreads to the absent cues.",
     "dip": "The size of a dip, as a share of the burst after an equal positive error.",
 }

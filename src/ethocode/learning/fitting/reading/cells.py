@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted, listed
-from ethocode.learning.fitting.kinds import Kind, Measured, ResponseKind, measured_responses
-from ethocode.learning.fitting.offers import MOST_CUES, Shown, find_offers
-from ethocode.learning.fitting.rewards import RewardScale
-from ethocode.learning.fitting.tables import ColumnNames, as_numbers
+from ethocode.learning.fitting.reading.kinds import Kind, Measured, ResponseKind, measured_responses
+from ethocode.learning.fitting.reading.offers import MOST_CUES, Shown, find_offers
+from ethocode.learning.fitting.reading.rewards import RewardScale
+from ethocode.learning.fitting.reading.tables import ColumnNames, as_numbers
 
 # A response; or a response and a reward; or None, for a trial that did not take place.
 Code = float | tuple[float, float] | None

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
+from ethocode.learning.fitting.behaviour.response_rules import ResponseRule
 from ethocode.learning.fitting.observations import Observations
-from ethocode.learning.fitting.response_rules import ResponseRule
 
 # The exponential overflows from about 709.8.
 _LARGEST_EXPONENT = 700

@@ -17,7 +17,7 @@ MODELS = {
     "delta+bias": DELTA | {"bias": 0.8},
     "delta+perseveration": DELTA | {"perseveration": -0.7},
     "delta+forgetting": DELTA | {"forgetting": 0.2},
-    "delta+counterfactual": DELTA | {"counterfactual": 0.15},
+    "delta+counterfactual": DELTA | {"counterfactual": 0.4},
 }
 ALL_RULES = "gain-loss+lapse+bias+perseveration+forgetting+counterfactual"
 ALL_VALUES = {name: value for values in MODELS.values() for name, value in values.items()}
@@ -41,17 +41,20 @@ class SlowChooser:
         lapse = self.p.get("lapse", 0)
         return (1 - lapse) * softmax(log_odds) + lapse / len(offer)
 
+    def change(self, option, reward):
+        error = reward - self.value.get(option, 0)
+        return error * self.p.get("alpha", self.p.get("alpha_gain" if error > 0 else "alpha_loss"))
+
     def learn(self, offer, chosen, reward, forgone):
-        error = reward - self.value.get(chosen, 0)
-        rate = self.p.get("alpha", self.p.get("alpha_gain" if error > 0 else "alpha_loss"))
-        self.value[chosen] = self.value.get(chosen, 0) + rate * error
-        for option in self.value.keys() - {chosen}:
-            self.value[option] *= 1 - self.p.get("forgetting", 0)
+        changes = {chosen: self.change(chosen, reward)}
         for option in offer:
             self.repeats[option] = option == chosen
             if option != chosen and not np.isnan(forgone):
-                old = self.value.get(option, 0)
-                self.value[option] = old + self.p.get("counterfactual", 0) * (forgone - old)
+                changes[option] = self.p.get("counterfactual", 0) * self.change(option, forgone)
+        for option in self.value.keys() - {chosen}:
+            self.value[option] *= 1 - self.p.get("forgetting", 0)
+        for option, change in changes.items():
+            self.value[option] = self.value.get(option, 0) + change
 
 
 def experiment(values, task, animals=3, trials=40):

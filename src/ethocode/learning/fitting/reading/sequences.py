@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted, listed
-from ethocode.learning.fitting.tables import ColumnNames, as_numbers
+from ethocode.learning.fitting.reading.tables import ColumnNames, as_numbers
 
 # Blocks last for more than a trial. If labels alternate at random, half or more of their runs are
 # one row long.

@@ -3,12 +3,13 @@
 Arrays have the cue or option first, and then two axes of copies, as in `models.base`.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, get_args
 
 import numpy as np
 
-from ethocode.learning.fitting.kinds import Kind, ResponseKind
+from ethocode.learning.fitting.reading.kinds import Kind, ResponseKind
 from ethocode.learning.models.base import Parametrised, State, Stimuli, Value, parameter
 
 # Log odds of 5 mean 99.3% of choices, which few experiments can tell from all of them.
@@ -52,6 +53,9 @@ class Feedback:
         None if the table does not say.
     before, initial
         The strengths before this trial, and before the first.
+    change_if
+        Given another `present` and `outcome`: how the rule of learning would have changed the
+        strengths.
     """
 
     offer: Offer
@@ -61,6 +65,7 @@ class Feedback:
     forgone: np.ndarray | None
     before: np.ndarray
     initial: np.ndarray
+    change_if: Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -210,26 +215,31 @@ class Forgetting(ResponseRule):
 
 @dataclass(frozen=True)
 class Counterfactual(ResponseRule):
-    """Unchosen options on offer learn, at the rate `counterfactual`, what they would have paid.
+    """Unchosen options learn the share `counterfactual` of what they would have, if taken.
 
-    Where the table does not give that, it is the opposite of the outcome: as far above the lowest
-    reward as the outcome was below the highest.
+    Where the table does not give their reward, it is the opposite of the outcome: as far above the
+    lowest reward as the outcome was below the highest. A rate of their own would then not be
+    identified, since exchanging it with the chosen option's leaves every choice as likely.
     """
 
-    counterfactual: Value = parameter(0.1)
+    counterfactual: Value = parameter(0.5)
     kinds = ("choice",)
     changes_strengths = True
 
     def update(self, state: State, feedback: Feedback) -> State:
-        """Change each unchosen V_i by counterfactual * (forgone - V_i)."""
-        strength = state["strength"]
+        """Add that share of the change that the rule of learning gives each unchosen option."""
         learns = feedback.offer.shown - feedback.present
         if feedback.forgone is None:
             forgone = 1 - feedback.outcome
         else:
             learns = learns * ~np.isnan(feedback.forgone)
             forgone = np.nan_to_num(feedback.forgone)
-        return {"strength": strength + self.counterfactual * learns * (forgone - strength)}
+        strength = state["strength"]
+        rank = learns * learns.cumsum(axis=0)  # one at a time, or they would count as a compound
+        for number in range(1, int(rank.max()) + 1):
+            option = (rank == number).astype(float)
+            strength = strength + self.counterfactual * option * feedback.change_if(option, forgone)
+        return {"strength": strength}
 
 
 @dataclass(frozen=True)

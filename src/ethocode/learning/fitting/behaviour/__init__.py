@@ -1,0 +1,1 @@
+"""From the strengths of cues to choices, responses and neural signals."""
