@@ -87,3 +87,24 @@ def test_equal_values_do_not_differ_and_one_animal_is_refused():
     assert group_difference([2, 2, 2], [2, 2, 2], paired=True).p_value == 1
     with pytest.raises(InputError, match="Too few animals"):
         group_difference([1, np.nan], [2, 3], paired=True)
+
+
+def test_a_small_group_that_varies_more_does_not_pass_for_different():
+    generator = np.random.default_rng(0)
+    found = group_difference(
+        generator.normal(0, 1, (12, 3000)), generator.normal(0, 3, (4, 3000)), 199
+    )
+    assert (found.p_value <= 0.05).sum() <= scipy.stats.binom.isf(0.001, 3000, 0.06)
+
+
+def test_unequal_spreads_survive_the_correction_over_a_batch():
+    samples = np.random.default_rng(0).normal(size=(150, 2, 8, 100))
+    alarms = sum(group_difference(a, 3 * b, 199).p_corrected.min() <= 0.05 for a, b in samples)
+    assert alarms <= scipy.stats.binom.isf(0.001, 150, 0.06)
+
+
+def test_copies_of_one_result_cost_no_power():
+    first, second = np.random.default_rng(0).normal([[1.5], [0]], size=(2, 8))
+    found = group_difference(np.tile(first[:, None], 50), np.tile(second[:, None], 50))
+    welch = scipy.stats.ttest_ind(first, second, equal_var=False).pvalue
+    assert_allclose(found.p_corrected, np.maximum(found.p_value, welch), rtol=0.01)

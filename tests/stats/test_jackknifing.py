@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.signal
 import scipy.stats
 from numpy.testing import assert_allclose
 
@@ -40,3 +41,18 @@ def test_other_sources_of_variance_widen_the_margin():
     assert doubled == pytest.approx(2 * t * scipy.stats.sem(VALUES))
     floored = stats.jackknife_margin(left_out, 0.95, least_variance=9, added_variance=16)
     assert floored == pytest.approx(5 * t)
+
+
+def test_a_rate_from_ten_intervals_is_unbiased():
+    samples = np.random.default_rng(0).exponential(0.5, (1500, 10))
+    rates = [stats.positive_estimate(lambda kept: 1 / kept.mean(), x, "1/s").value for x in samples]
+    assert np.mean(rates) == pytest.approx(2, abs=0.06)  # 3 standard errors; uncorrected, 2.22
+
+
+def test_a_drifting_rate_is_covered_by_an_interval_of_a_sensible_width():
+    steps = np.random.default_rng(0).normal(size=(300, 3000))
+    series = 10 + 0.1 * scipy.signal.lfilter([1], [1, -0.99], steps)[:, 2000:]
+    estimates = [stats.positive_estimate(np.mean, x, "1/s") for x in series]
+    misses = sum(not estimate.low < 10 < estimate.high for estimate in estimates)
+    assert misses <= scipy.stats.binom.isf(0.001, 300, 0.08)
+    assert all(estimate.high <= x.max() for estimate, x in zip(estimates, series, strict=True))

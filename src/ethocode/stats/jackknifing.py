@@ -7,6 +7,7 @@ import numpy as np
 from ethocode.core import Estimate, Values
 from ethocode.stats.folds import contiguous_folds
 from ethocode.stats.intervals import student_margin
+from ethocode.stats.serial import serial_margin
 
 # Blocks must be long to be nearly independent, and many to give a steady variance. With 20,
 # Student's interval is only 7% wider than a normal one.
@@ -153,7 +154,7 @@ def positive_estimate(
     -------
     Estimate
         Less the bias that a block jackknife finds, and with its interval on the logarithm, so that
-        both stay above 0.
+        both stay above 0. The interval allows for correlation between neighbouring blocks.
 
     References
     ----------
@@ -170,11 +171,17 @@ def positive_estimate(
     if bias > 0:  # the same to first order, and never below 0
         value = whole / (1 + bias / whole)
     # By the delta method, the standard error of ln(value) is that of the value, over the value.
-    factor = float(np.exp(jackknife_margin(left_out, level) / whole))
+    log_margin = float(serial_margin(left_out, level)) / whole
+    # A strong drift leaves almost no degrees of freedom, and so a margin without limit. But the
+    # quantity is a mean of what each block says of it, its pseudo-value, and lies among those.
+    pseudo_values = whole + (len(left_out) - 1) * (whole - left_out)
+    with np.errstate(over="ignore"):
+        ends = value * np.exp([-log_margin, log_margin])
+    low, high = ends.clip(min(pseudo_values.min(), value), max(pseudo_values.max(), value))
     return Estimate(
         value=value,
-        low=value / factor,
-        high=value * factor,
+        low=float(low),
+        high=float(high),
         unit=unit,
         method="block jackknife",
         level=level,

@@ -13,6 +13,7 @@ from ethocode.analyses.experiments.animals import AnimalGroups
 from ethocode.analyses.tree import described, measure
 from ethocode.core import Estimate, NoteKind, notes_from_attrs
 from ethocode.dynamics import Events, Trace, simulate
+from ethocode.dynamics.events.intervals import on_clock
 from ethocode.io.results.unfinished import Unfinished
 
 
@@ -104,10 +105,38 @@ def test_poisson_animals_seldom_have_any_explanation_rejected():
 def test_the_intervals_of_rate_and_variation_cover():
     animals = 200
     tree = analyse({str(k): poisson_events(29, k, wait=0.5) for k in range(animals)})
-    least, most = binom.interval(0.998, animals, 0.95)
-    for name, truth in {"spike_rate": 2, "interval_cv": 1}.items():
+    # The CV's upper end allows for a longer tail than a Poisson process has.
+    for name, truth, coverage in [("spike_rate", 2, 0.95), ("interval_cv", 1, 0.99)]:
+        least, most = binom.interval(0.998, animals, coverage)
         covered = (tree[name].low <= truth) & (truth <= tree[name].high)
         assert least <= covered.sum() <= most, name
+        assert np.median(tree[name].high - tree[name].low) < truth * 1.5
+
+
+def test_the_interval_of_the_variation_covers_with_a_long_tail():
+    truth = np.sqrt(np.exp(0.8**2) - 1)
+    samples = np.random.default_rng(0).lognormal(0, 0.8, (400, 40))
+    misses = sum(event_timing.interval_variation(x).high < truth for x in samples)
+    assert misses <= binom.isf(0.001, 400, 0.08)
+
+
+def test_means_over_animals_with_ten_intervals_hold_the_truth():
+    tree = analyse({str(k): poisson_events(10, k, wait=0.5) for k in range(300)})
+    for name, truth in {"mean_spike_rate": 2, "mean_interval_cv": 1}.items():
+        assert tree[name].value.item() == pytest.approx(truth, rel=0.06), name  # 3 errors
+
+
+def test_the_mean_rate_of_two_animals_stays_above_0():
+    tree = analyse({"slow": poisson_events(20, 0, wait=5), "fast": poisson_events(20, 1)})
+    assert tree["mean_spike_rate"].low.item() == 0
+
+
+def test_licks_on_video_get_no_order_from_the_frames():
+    licks = on_clock(np.random.default_rng(0).gamma(50, 0.003, 1500), 1 / 30)
+    tree = analyse({"mouse": events(licks)})
+    assert tree["ladder"].p_value.sel(explanation=ladder.INDEPENDENT_INTERVALS) > 0.002
+    assert tree["fluctuation_exponent"].p_value > 0.02
+    assert note_with(tree, "every second").kind is NoteKind.LEFT_OUT
 
 
 def test_a_tail_on_a_coarse_clock_starts_at_one_of_the_intervals():

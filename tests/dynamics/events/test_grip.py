@@ -31,12 +31,26 @@ def test_poisson_trains_are_rejected_at_the_level_of_both_tests(
     assert_rate([test.p_shuffled <= 0.3 for test in tests_of_poisson_trains], 0.3)
 
 
-def test_a_coarse_clock_adds_no_false_alarms(assert_rate):
-    p_values = []
+@pytest.mark.parametrize("dead_time", [1, 1.3, 2.7])
+def test_a_coarse_clock_adds_no_false_alarms_and_no_bias(dead_time, assert_rate):
+    tests = []
     for seed in range(100):
-        train = random_intervals("poisson", 3000, wait=1, dead_time=1, tick=1, rng=seed)
-        p_values.append(grip(train, simulations=19, rng=seed + 999).p_value)
-    assert_rate(np.array(p_values) <= 0.1, 0, 0.1)
+        train = random_intervals("poisson", 3000, wait=1, dead_time=dead_time, tick=1, rng=seed)
+        tests.append(grip(train, simulations=19, rng=seed + 999))
+    assert_rate([test.p_value <= 0.1 for test in tests], 0.1)
+    assert np.mean([test.value for test in tests]) == pytest.approx(1, abs=0.03)  # 3 errors
+
+
+def test_bursts_are_found_on_a_coarse_clock():
+    train = random_intervals("branching", 9000, wait=3, dead_time=2.5, tick=1, gain=2, memory=0.5)
+    found = grip(train, simulations=99)
+    assert found.p_value == 0.02
+    assert found.low > 1
+
+
+def test_intervals_of_two_lengths_leave_only_their_order_to_test():
+    found = grip(np.random.default_rng(0).integers(4, 6, 900), simulations=99)
+    assert found.low < 1 < found.high
 
 
 def test_the_interval_of_a_poisson_train_covers_1(tests_of_poisson_trains, assert_calibrated):

@@ -29,3 +29,9 @@ def test_a_feature_is_judged_given_the_fitted_ones():
 def test_data_that_the_fit_cannot_reach_are_rejected():
     null = np.random.default_rng(0).normal(size=(499, 2))
     assert largest_misfit(np.array([6, 0]), null, fitted=1).p_value == 1 / 500
+
+
+def test_few_simulations_for_many_terms_add_no_false_alarms(assert_rate):
+    features = np.random.default_rng(0).normal(size=(600, 100, 13))
+    p_values = [largest_misfit(rows[0], rows[1:], fitted=4).p_value for rows in features]
+    assert_rate(np.array(p_values) <= 0.05, 0.05)

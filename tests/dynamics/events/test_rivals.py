@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from ethocode import InputError
 from ethocode.core import Estimate, NoteKind
 from ethocode.dynamics import fit_process, resolution
+from ethocode.dynamics.events.intervals import on_clock
 from ethocode.dynamics.simulate import logistic_map, random_intervals
 
 SHAPES = {"poisson": {}, "cox": {"depth": 1, "memory": 5}, "branching": {"gain": 2, "memory": 0.5}}
@@ -100,3 +101,22 @@ def test_the_unit_of_time_does_not_matter():
 def test_unfit_intervals_are_named(x, message):
     with pytest.raises(InputError, match=message):
         fit_process(x, "poisson")
+
+
+def test_a_dead_time_that_is_counted_in_frames_is_still_poisson(assert_rate):
+    frames = 2 + np.random.default_rng(0).geometric(0.3, (20, 2000))
+    fits = [fit_process(x / 30, "poisson", 99, seed) for seed, x in enumerate(frames)]
+    assert_rate([fit.p_value <= 0.05 for fit in fits], 0, 0.05)
+
+
+def test_the_rounding_of_a_coarse_clock_does_not_pass_for_order(assert_rate):
+    licks = on_clock(np.random.default_rng(0).gamma(50, 0.003, (60, 500)), 1 / 30)
+    fits = [fit_process(x, "renewal", 99, seed) for seed, x in enumerate(licks)]
+    assert_rate([fit.p_value <= 0.05 for fit in fits], 0.05)
+    assert "every second" in repr(fits[0])
+    assert fit_process(train("poisson", 0), "renewal", 99).notes == ()
+
+
+def test_the_table_keeps_the_goodness_of_fit():
+    fit = fit_process(train("poisson", 0), "poisson", 99)
+    assert fit.to_pandas().set_index("measure").p_value["goodness_of_fit"] == fit.p_value

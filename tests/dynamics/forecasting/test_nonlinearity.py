@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.signal
 import scipy.stats
 from numpy.testing import assert_allclose
 
@@ -107,3 +108,11 @@ def test_a_random_walk_is_noted_as_too_slow():
 def test_bad_input_is_named(x, options, message):
     with pytest.raises(InputError, match=message):
         nonlinearity(x, **options)
+
+
+def test_filtered_noise_is_not_taken_for_nonlinear(assert_rate):
+    white = np.random.default_rng(0).normal(size=(60, 700))
+    smooth = scipy.signal.lfilter(*scipy.signal.butter(4, 0.3), white)[:, 100:]
+    tests = [nonlinearity(x, 19, seed, thetas=[1, 2, 4]) for seed, x in enumerate(smooth)]
+    assert_rate([test.p_value <= 0.05 for test in tests], 0, 0.05)
+    assert [note.kind for note in tests[0].notes] == [NoteKind.ALTERED]

@@ -35,17 +35,19 @@ def test_the_rms_fluctuation_is_the_deviation_of_running_sums():
 def test_white_noise_scales_with_one_half(method):
     exponents = white_noise_exponents(method)
     assert np.mean([exponent.value for exponent in exponents]) == pytest.approx(0.5, abs=0.01)
-    assert np.mean([exponent.low < 0.5 < exponent.high for exponent in exponents]) > 0.88
 
 
 def test_the_interval_of_the_rms_exponent_is_calibrated(assert_calibrated):
     assert_calibrated(white_noise_exponents(rms_fluctuation), 0.5)
 
 
-def test_the_interval_of_dfa_covers_about_nine_in_ten(assert_calibrated):
-    # It is too narrow: over 1,000 series it covers 92% with 600 values, and 87% with 4,000, where
-    # its width is 0.84 of the ideal. This holds it from getting worse.
-    assert_calibrated(white_noise_exponents(dfa), 0.5, coverage=(0.87, 0.95), width=(0.67, 1.25))
+@pytest.mark.parametrize("truth", [0.5, 1.5])
+def test_the_interval_of_dfa_is_calibrated(truth, assert_calibrated):
+    series = np.random.default_rng(0).normal(size=(500, 2000))
+    if truth == 1.5:
+        series = series.cumsum(axis=1)
+    # With 4 degrees of freedom, Student's interval is 1.33 times the ideal on average.
+    assert_calibrated([dfa(x).exponent for x in series], truth, width=(1.15, 1.5))
 
 
 @pytest.mark.parametrize("method", [dfa, rms_fluctuation])

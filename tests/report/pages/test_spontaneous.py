@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -56,3 +57,10 @@ def test_the_methods_state_the_constants_that_were_saved(tree):
     older = tree.copy()
     older.attrs["constants"] = json.dumps(json.loads(tree.attrs["constants"]) | {"simulations": 7})
     assert "against 7 simulations" in spontaneous.page(older).methods[0]
+
+
+def test_the_methods_of_an_older_result_claim_no_later_step(tree):
+    older = ec.io.load_results(Path(__file__).parents[2] / "io/results/format_1/spontaneous.nc")
+    for step in ("white noise", "5 for DFA", "jackknife bias"):
+        assert step in " ".join(spontaneous.page(tree).methods)
+        assert step not in " ".join(spontaneous.page(older).methods)

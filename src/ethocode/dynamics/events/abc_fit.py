@@ -25,12 +25,14 @@ _LAST_DRAWS = 320
 # How many draws a round keeps, and how many the last one does.
 _KEPT = 60
 _LAST_KEPT = 160
-# A proposal has this many times the variance of the draws that were last kept.
+# A proposal has this many times the variance of the draws that were last kept: twice their
+# deviation, so that it covers the posterior's tails. `fit_by_abc` takes its effect out again.
 _PROPOSAL_INFLATION = 4
 # Added to a proposal's variances, so that it cannot collapse on an edge of the prior.
 _PROPOSAL_JITTER = 1e-6
-# The test simulates its null from a Gaussian around the posterior. Its inflation was tuned by
-# simulation: with a wider null the test rejects too seldom, and with a narrower one too often.
+# The test simulates its null from a Gaussian around the posterior. That is wider than the
+# posterior, so that the regression on the fitted features surrounds the data. In the study
+# `null_inflation` of benchmarks/accuracy_behaviour.py, 1 does as well as this, and 6 loses power.
 _NULL_INFLATION = 2.5
 _NULL_JITTER = 1e-8
 
@@ -121,7 +123,8 @@ def fit_by_abc(
         kept = run_round(_proposal(kept, _NARROWING_DRAWS, generator), _KEPT)
     kept = run_round(_proposal(kept, _LAST_DRAWS, generator), _LAST_KEPT)
 
-    # The last proposal acts as a prior that holds 1 / inflation of the precision. Take that out.
+    # The last proposal acts as a prior. Precisions add, and the rounds have settled, so that of
+    # the kept draws is P = L + P / inflation. The likelihood's own is L = P (1 - 1 / inflation).
     widening = (_PROPOSAL_INFLATION / (_PROPOSAL_INFLATION - 1)) ** 0.5
     centre = np.median(kept, axis=0)
     widened = centre + (kept - centre) * widening

@@ -27,8 +27,8 @@ from ethocode.dynamics.nulls.surrogates import SurrogateKind, draw_surrogate
 from ethocode.dynamics.series import as_series, require_variation, standardise, without_gaps
 from ethocode.stats import Seed, correlations, jackknife_margin, monte_carlo_p, seeds
 
-# The jackknife sees only the predicted half, and the library is allowed as much variance again.
-# That is an assumption; benchmarks/accuracy_behaviour.py measures the coverage that results.
+# The jackknife sees only the predicted half. The library is as long, and is allowed as much
+# variance again. The study `library_variance` in benchmarks/accuracy_behaviour.py shows the need.
 _VARIANCE_FACTOR = 2
 
 # The normal scores of N values are off by about 1 / sqrt(N). That is a nonlinearity of their own,

@@ -15,9 +15,8 @@ from ethocode.dynamics.series import as_series, standardise, without_gaps
 from ethocode.stats import contiguous_folds
 
 # The jackknife takes its blocks for independent, so they must be longer than the longest scale:
-# by default twice as long for DFA, and five times for the sums, which overlap. With 20 blocks,
-# a window that spans two counts as two, and the error comes out 30% too small. The study `blocks`
-# in benchmarks/accuracy_behaviour.py shows the coverage of each choice.
+# by default twice as long for DFA, and five times for the sums, which overlap. The study
+# `blocks` in benchmarks/accuracy_behaviour.py shows the coverage of each choice.
 DFA_BLOCKS = 5
 RMS_BLOCKS = 10
 # So few blocks give an unsteady variance. The block that is left out therefore moves through the

@@ -163,6 +163,12 @@ def _given_or_chosen(value: int | None) -> str:
 def _methods_of_tests(settings: Mapping[str, Any], constants: Mapping[str, Any]) -> str:
     """Describe the tests of the ladder."""
     simulations = constants["simulations"]
+    noise = ""
+    if "score_noise" in constants:  # since format 3
+        noise = (
+            f"Where N scores held less white noise than {constants['score_noise']:g} / sqrt(N) "
+            "standard deviations, the rest was added. "
+        )
     return (
         "The analysis follows the questions of Maye et al. (2007). Poisson, Cox "
         "(log-Ornstein-Uhlenbeck rate) and branching (Hawkes) processes, each with a dead time, "
@@ -172,6 +178,7 @@ def _methods_of_tests(settings: Mapping[str, Any], constants: Mapping[str, Any])
         f"{simulations:,} shuffles. For the linear explanations, values were replaced by normal "
         "scores and the second half of the series was forecast one step ahead from the first with "
         f"the S-map (Sugihara 1994; dimension {constants['interval_dimension']} for intervals). "
+        f"{noise}"
         "The gain (the best correlation over theta, minus that at theta = 0) was ranked among "
         f"those of {settings['surrogates']:,} IAAFT surrogates (Schreiber & Schmitz 1996). An "
         "animal's p-values were corrected by Holm's method."
@@ -181,12 +188,20 @@ def _methods_of_tests(settings: Mapping[str, Any], constants: Mapping[str, Any])
 def _methods_of_measures(constants: Mapping[str, Any]) -> str:
     """Describe the measures, their intervals, and the comparison of groups."""
     dimension = constants["interval_dimension"]
+    blocks = f"{constants['jackknife_blocks']} blocks of time"
+    if "dfa_blocks" in constants:  # since format 3
+        blocks += f" ({constants['dfa_blocks']} for DFA, {constants['rms_blocks']} for the RMS)"
+    rates = ""
+    if constants.get("rates_corrected"):  # since format 3
+        rates = (
+            "The rate and the coefficient of variation were corrected for their jackknife bias, "
+            "and their intervals allow for correlated blocks. "
+        )
     return (
         f"GRIP (Tu & Fischbach 2003) used vectors of {dimension} intervals. Tails were fitted and "
         "tested as by Clauset et al. (2009), which assumes independent intervals. The correlation "
         f"dimension (of log intervals, in {dimension} dimensions), RMS fluctuation and DFA were "
         f"compared with {constants['shuffles']:,} shuffles. Intervals for one animal are "
-        f"jackknives over {constants['jackknife_blocks']} blocks of time, or a bootstrap for the "
-        "tail. Groups were compared by permuting animals (Welch's t), with Holm's correction over "
-        "all measures and pairs."
+        f"jackknives over {blocks}, or a bootstrap for the tail. {rates}Groups were compared by "
+        "permuting animals (Welch's t), with Holm's correction over all measures and pairs."
     )

@@ -22,6 +22,8 @@ from ethocode.analyses.experiments.animals import GROUP, AnimalGroups, name_of_m
 from ethocode.analyses.tree import measure, result_tree
 from ethocode.compute import parallel_map
 from ethocode.core import InputError, Note, distinct_notes, listed
+from ethocode.dynamics.forecasting.nonlinearity import SCORE_NOISE
+from ethocode.dynamics.scaling.fluctuation import DFA_BLOCKS, RMS_BLOCKS
 from ethocode.io import Behaviour
 from ethocode.io.files import not_analysed
 from ethocode.io.results.unfinished import Unfinished
@@ -44,6 +46,10 @@ _CONSTANTS = {
     "shuffles": event_timing.SHUFFLES,
     "interval_dimension": event_timing.INTERVAL_DIMENSION,
     "jackknife_blocks": JACKKNIFE_BLOCKS,
+    "dfa_blocks": DFA_BLOCKS,
+    "rms_blocks": RMS_BLOCKS,
+    "score_noise": SCORE_NOISE,
+    "rates_corrected": True,
 }
 
 
