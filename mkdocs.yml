@@ -23,6 +23,6 @@ nav:
   - Neurons: [information.md, experiments.md, few-trials.md, decoding.md, rates.md, encoding.md]
   - behaviour.md
   - Learning: [learning.md, fitting.md, fitting-models.md]
-  - Using it: [files.md, reports.md, clusters.md, peers.md]
+  - Using it: [files.md, formats.md, neuron-files.md, tables.md, results.md, reports.md, clusters.md, peers.md]
   - Evidence: [accuracy.md, speed.md, references.md]
   - api.md

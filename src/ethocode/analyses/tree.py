@@ -1,8 +1,8 @@
 """The shape of a result tree, which every analysis builds and every report reads.
 
 The root's attributes hold the command and the product version and, as JSON, the settings,
-constants, inputs, verdicts and notes. A node made by `measure` holds an Estimate and goes into the
-summary table.
+constants, inputs, the account of their reading, verdicts and notes. A node made by `measure` holds
+an Estimate and goes into the summary table.
 """
 
 import json
@@ -22,6 +22,7 @@ from ethocode.core import (
     notes_to_attrs,
     value_and_interval,
 )
+from ethocode.io.account import account_lines
 from ethocode.io.files import Source
 
 # The source of a result that belongs to all units together.
@@ -61,13 +62,16 @@ def result_tree(
     """
     notes = distinct_notes(notes)
     warnings = [Verdict(note, warning=True) for note in notes if note.is_warning]
+    account = account_lines(sources)
+    accounted_for = {line["text"] for line in account}
     descriptions = {
         "settings": settings,
         "constants": constants or {},
         "headline": headline or {},
         "inputs": [{"path": source.path, "sha256": source.sha256} for source in sources],
+        "account": account,
         "verdicts": [asdict(verdict) for verdict in (*verdicts, *warnings)],
-        "notes": [note for note in notes if not note.is_warning],
+        "notes": [note for note in notes if not note.is_warning and note not in accounted_for],
     }
     attrs = {"command": command, "ethocode_version": __version__}
     for key, description in descriptions.items():
@@ -77,7 +81,7 @@ def result_tree(
 
 
 def described(tree: xr.DataTree | xr.Dataset, key: str) -> Any:
-    """Return a tree's "settings", "constants", "inputs", "verdicts", "notes" or "headline"."""
+    """Return what a tree's root holds as JSON, such as "settings", "account" or "verdicts"."""
     return json.loads(tree.attrs[key])
 
 

@@ -49,7 +49,7 @@ def execute(job: Job, words: Sequence[str], with_flags: Callable[[str], str]) ->
     with ec.stats.workers(run.jobs, progress=not run.quiet, scheduler=run.scheduler):
         tree = job.analyse()
     tree.attrs.setdefault("arguments", json.dumps(essential(words)))
-    for key in ("verdicts", "notes", "typed_notes"):
+    for key in ("account", "verdicts", "notes", "typed_notes"):
         tree.attrs[key] = with_flags(tree.attrs[key])
 
     folder = folder_for(command, run)  # another run may have taken the first choice meanwhile

@@ -10,11 +10,13 @@ from rich.table import Table
 from rich.text import Text
 
 from ethocode.analyses.tree import described
+from ethocode.io.account import Line
 from ethocode.io.results.saving import REPORT, RESULTS, SUMMARY
 from ethocode.report.summary import readable, summary_table
 
 _MOST_ROWS = 28
 _MOST_ROWS_A_MEASURE = 8
+_MOST_ACCOUNT_LINES = 16
 _WIDTH_IN_A_FILE = 200
 
 
@@ -23,6 +25,7 @@ def show(tree: xr.DataTree, folder: Path) -> None:
     console = Console(markup=False, highlight=False, emoji=False)  # users' labels stay text
     if not console.is_terminal:
         console.width = _WIDTH_IN_A_FILE
+    _show_account(console, described(tree, "account"))
     table = _table(tree)
     if table.row_count > 0:
         console.print(table)
@@ -35,6 +38,14 @@ def show(tree: xr.DataTree, folder: Path) -> None:
     for note in described(tree, "notes"):
         console.print(f"Note: {note}", style="dim")
     console.print(f"\nReport: {folder / REPORT} (with {SUMMARY} and {RESULTS})")
+
+
+def _show_account(console: Console, lines: list[Line]) -> None:
+    """Say what was read, before what was made of it."""
+    for line in lines[:_MOST_ACCOUNT_LINES]:
+        console.print(Text.assemble((f"{line['about']}: ", "bold"), line["text"]), soft_wrap=True)
+    if len(lines) > _MOST_ACCOUNT_LINES:
+        console.print(f"The rest of what was read, and how, is in {REPORT}.")
 
 
 def _table(tree: xr.DataTree) -> Table:

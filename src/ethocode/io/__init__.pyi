@@ -1,3 +1,4 @@
+from .account import Account as Account
 from .conditioning.codes import parse_codes as parse_codes
 from .conditioning.loader import Conditioning as Conditioning
 from .conditioning.loader import read_conditioning as read_conditioning

@@ -4,11 +4,12 @@ import gzip
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 from ethocode.core import InputError, Note, NoteKind
+from ethocode.io.account import Account
 
 _GIB = 2**30
 # A file is read into memory whole, so a larger one is refused.
@@ -30,11 +31,14 @@ class Source:
         Its SHA-256, if that came free with reading it. Otherwise `sha256` computes it on demand.
     sheet
         The sheet that was taken, if the file is a workbook.
+    account
+        What the readers made of it.
     """
 
     path: str
     checksum: str | None = None
     sheet: str | None = None
+    account: Account = field(default_factory=Account, compare=False, repr=False)
 
     @property
     def sha256(self) -> str:

@@ -215,7 +215,7 @@ def read_events(
         table = open_table(path, [column], table_format)
         name = table.column(column)
         times = table.read(numbers=[name])[name]
-        seconds = _in_seconds(path, times, time_unit, _LONGEST_USUAL_INTERVAL)
+        seconds = _in_seconds(table, times, time_unit, _LONGEST_USUAL_INTERVAL)
         with about(path):
             return _Animal(Events.of(seconds), table.source)
 
@@ -266,7 +266,7 @@ def _trace_of_table(path: Path, table: Table, options: _TraceOptions) -> Trace:
         seconds = (frame.index - frame.index.min()) / options.rate
     else:
         seconds = _in_seconds(
-            path, frame[time_column], options.table_format.time_unit, LONGEST_SAMPLING_STEP
+            table, frame[time_column], options.table_format.time_unit, LONGEST_SAMPLING_STEP
         )
     with about(path):
         return evenly_sampled(seconds, values.to_numpy())
@@ -283,11 +283,13 @@ def _time_column(table: Table, given: str | None) -> str:
 
 
 def _in_seconds(
-    path: Path, times: pd.Series, unit: TimeUnit | None, longest_step: float
+    table: Table, times: pd.Series, unit: TimeUnit | None, longest_step: float
 ) -> np.ndarray:
     """Return times in seconds. With no unit, their usual step must be under `longest_step`."""
     far_apart = times.diff().median() >= longest_step
-    per_second = column_units_per_second(path, times.name, unit, could_be_seconds=not far_apart)
+    per_second = column_units_per_second(
+        table.source, times.name, unit, could_be_seconds=not far_apart
+    )
     return times.to_numpy() / per_second
 
 

@@ -57,6 +57,7 @@ def report_html(tree: xr.DataTree) -> str:
         version=tree.attrs["ethocode_version"],
         command=tree.attrs["command"],
         settings={key: _as_text(value) for key, value in described(tree, "settings").items()},
+        account=described(tree, "account"),
         verdicts=described(tree, "verdicts"),
         notes=described(tree, "notes"),
         inputs=described(tree, "inputs"),

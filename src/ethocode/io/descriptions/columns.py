@@ -180,7 +180,8 @@ def _describe_trace(survey: TableSurvey, time: str) -> Inspection:
     times = survey.numbers[time]
     if stated_unit(time) is None and times.diff().median() >= LONGEST_SAMPLING_STEP:
         return Inspection(survey.kind, survey.facts, [*command, *SOME_TIME_UNIT])
-    seconds = times.to_numpy() / column_units_per_second(path, time, None, could_be_seconds=True)
+    per_second = column_units_per_second(survey.table.source, time, None, could_be_seconds=True)
+    seconds = times.to_numpy() / per_second
     return Inspection(survey.kind, survey.facts | sampling_facts(seconds), command)
 
 

@@ -147,7 +147,7 @@ def _rows_by_cluster(path: Path) -> tuple[pd.DataFrame, Source]:
     if "\n" not in file.text.strip():  # nothing has been entered yet
         return pd.DataFrame(), file.source
     table = find_table(file, [_ID_COLUMNS])
-    ids = table.read_roles(labels={"id": table.column(_ID_COLUMNS)})["id"]
+    ids = table.read(labels=[table.column(_ID_COLUMNS)]).iloc[:, 0]
     rows = whole_table(table).drop(columns=table.column(_ID_COLUMNS)).set_axis(as_labels(ids))
     return rows[~rows.index.duplicated(keep="last")], file.source
 

@@ -30,7 +30,7 @@ def read_neurons(
     columns: Columns | None = None,
     edge: float | None = None,
 ) -> Neurons:
-    """Read one or more recordings, in any of the formats of docs/files.md.
+    """Read one or more recordings, in any of the formats of docs/neuron-files.md.
 
     Parameters
     ----------

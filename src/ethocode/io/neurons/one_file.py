@@ -174,7 +174,7 @@ def _from_arrays(file: ArrayFile, request: Request) -> FileRecordings:
     is_sampled = bool(columns.read_as) or bool(columns.series and found.times)
     notes: Sequence[Note] = ()
     if isinstance(values, list):
-        trains = _trains_in_cells(found.name, values, request)
+        trains = _trains_in_cells(found.name, values, file.source, columns)
         recording = on_one_clock(trains, trial_table, request.stimulus, columns)
     elif columns.array_bin:
         recording, notes = _from_bins(found.name, values, trial_table, request)
@@ -192,13 +192,15 @@ def _axes(values: object) -> int:
     return sum(length > 1 for length in getattr(values, "shape", ()))
 
 
-def _trains_in_cells(name: str, cells: list[Any], request: Request) -> dict[str, np.ndarray]:
+def _trains_in_cells(
+    name: str, cells: list[Any], source: Source, columns: Columns
+) -> dict[str, np.ndarray]:
     """Return the times in each cell as a unit's spikes, in seconds. Units are numbered from 1."""
     trains = []
     for cell in cells:
         if isinstance(cell, list | str | dict):
             raise InputError(
-                f"{request.path}: {name} must hold one list of spike times for each unit."
+                f"{source.path}: {name} must hold one list of spike times for each unit."
             )
         if cell is None:
             trains.append(np.empty(0))
@@ -206,7 +208,7 @@ def _trains_in_cells(name: str, cells: list[Any], request: Request) -> dict[str,
             trains.append(np.ravel(cell).astype(float))
     has_fractions = any((train % 1).any() for train in trains)
     per_second = column_units_per_second(
-        request.path, name, request.columns.time_unit, could_be_seconds=has_fractions
+        source, name, columns.time_unit, could_be_seconds=has_fractions
     )
     return {str(number): train / per_second for number, train in enumerate(trains, 1)}
 

@@ -156,5 +156,5 @@ def _in_seconds(table: Table, name: str, times: np.ndarray, columns: Columns) ->
     """Return the times of the samples in seconds."""
     could_be_seconds = len(times) < 2 or not sampling_step(times) >= LONGEST_SAMPLING_STEP
     return times / column_units_per_second(
-        table.source.path, name, columns.time_unit, could_be_seconds=could_be_seconds
+        table.source, name, columns.time_unit, could_be_seconds=could_be_seconds
     )

@@ -98,7 +98,7 @@ def read_spikes(table: Table, stimulus: str, columns: Columns) -> tuple[pd.DataF
     if spikes["time"].isna().all():
         raise InputError(f"{path}, column {time_column!r}: there are no spike times.")
     spikes["time"] /= column_units_per_second(
-        path, time_column, columns.time_unit, could_be_seconds=_could_be_seconds(spikes)
+        table.source, time_column, columns.time_unit, could_be_seconds=_could_be_seconds(spikes)
     )
     return _without_timeless_units(spikes, path)
 

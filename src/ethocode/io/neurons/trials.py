@@ -119,7 +119,7 @@ def _onset_units_per_second(table: Table, name: str, onsets: pd.Series, columns:
     """Return what to divide the onsets by, to get seconds."""
     far_apart = onsets.sort_values().diff().median() > LONGEST_TRIAL
     return column_units_per_second(
-        table.source.path, name, columns.time_unit, could_be_seconds=not far_apart
+        table.source, name, columns.time_unit, could_be_seconds=not far_apart
     )
 
 

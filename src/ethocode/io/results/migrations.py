@@ -67,7 +67,8 @@ def _notes_of_version_1(node: xr.DataTree) -> list[Note]:
 
 
 def _from_version_2(tree: xr.DataTree) -> None:
-    """Change nothing: pages know a result of version 2 by the nodes and settings that it lacks."""
+    """Add what version 3 stores. Pages know the rest by the nodes and settings that are missing."""
+    tree.attrs["account"] = "[]"  # how the inputs were read was not recorded
 
 
 _TO_NEXT_VERSION: dict[int, Callable[[xr.DataTree], None]] = {

@@ -142,7 +142,7 @@ def _rising_seconds(times: pd.Series, source: Source, columns: Columns) -> np.nd
         raise _no_times(source)
     could_be_seconds = steps.median() < LONGEST_SAMPLING_STEP
     per_second = column_units_per_second(
-        source.path, times.name, columns.time_unit, could_be_seconds=could_be_seconds
+        source, times.name, columns.time_unit, could_be_seconds=could_be_seconds
     )
     return times.to_numpy() / per_second
 

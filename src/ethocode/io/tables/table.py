@@ -44,7 +44,7 @@ class Table(ABC):
     def read_roles(
         self, labels: Mapping[str, str | None], numbers: Mapping[str, str | None] | None = None
     ) -> pd.DataFrame:
-        """Read the column that plays each role, if it has one, and name it after that role."""
+        """Read the column that plays each role, name it after that role, and account for it."""
         if numbers is None:
             numbers = {}
         frame = self.read(
@@ -52,6 +52,7 @@ class Table(ABC):
             numbers=[column for column in numbers.values() if column],
         )
         roles = {**labels, **numbers}
+        self.source.account.take_columns(roles)
         return pd.DataFrame({role: frame[column] for role, column in roles.items() if column})
 
     def has(self, names: Names) -> bool:

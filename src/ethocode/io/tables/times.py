@@ -1,7 +1,7 @@
 """Settle the unit of a file's times."""
 
 from ethocode.core import InputError, choose
-from ethocode.io.files import about
+from ethocode.io.files import Source, about
 from ethocode.io.options import TimeUnit
 from ethocode.io.tables.names import stated_unit
 
@@ -25,10 +25,18 @@ def units_per_second(unit: str | None, place: str, *, could_be_seconds: bool = F
 
 
 def column_units_per_second(
-    path: object, column: str, given: TimeUnit | None, *, could_be_seconds: bool
+    source: Source, column: str, given: TimeUnit | None, *, could_be_seconds: bool
 ) -> float:
-    """Return what to divide a column by. The unit in its name overrides the one `given`."""
+    """Return what to divide a column by. The unit `given` is for columns that state none."""
     unit = stated_unit(column)
-    if unit is None:
+    if unit is not None:
+        taken = f"{unit}, by its name"
+    elif given is not None:
         unit = given
-    return units_per_second(unit, f"{path}, column {column!r}", could_be_seconds=could_be_seconds)
+        taken = f"{unit}, as given"
+    else:
+        taken = "s, assumed"
+    place = f"{source.path}, column {column!r}"
+    per_second = units_per_second(unit, place, could_be_seconds=could_be_seconds)
+    source.account.take(f"unit of {column!r}", taken)
+    return per_second
