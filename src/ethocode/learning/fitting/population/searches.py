@@ -25,6 +25,8 @@ _LONGEST_STEP = 1.0
 # A search ends when its next step would gain less than this many nats, and so be shorter than a
 # tenth of a standard error.
 _PRECISION = 4e-3
+# A fit without a fold needs less, since it ends with one more step, unchecked.
+_FOLD_PRECISION = 0.05
 # The quadrature's value and gradient have errors of their own, so a good step may lose this much.
 _ROUGHNESS = 0.05
 _DIFFERENCE_STEP = 1e-4
@@ -83,12 +85,14 @@ def find_peak(design: Design, quadrature: Quadrature) -> Peak:
     return Peak(marginal, top, marginal.covariance(coefficients))
 
 
-def maximum(marginal: Marginal, start: Slope, covariance: np.ndarray) -> Slope:
+def maximum(
+    marginal: Marginal, start: Slope, covariance: np.ndarray, precision: float = _PRECISION
+) -> Slope:
     """Return the highest point that is reached along the directions that `covariance` allows."""
     here = start
     for _ in range(_MOST_STEPS):
         step = covariance @ here.gradient
-        if step @ here.gradient / 2 < _PRECISION:
+        if step @ here.gradient / 2 < precision:
             break
         there = _uphill(marginal, here, step)
         if there is None:
@@ -102,7 +106,12 @@ def maximum(marginal: Marginal, start: Slope, covariance: np.ndarray) -> Slope:
 def best_for(peak: Peak, used: np.ndarray) -> np.ndarray:
     """Return the best coefficients for only the animals that are marked."""
     marginal = replace(peak.marginal, used=used)
-    return maximum(marginal, marginal.slope(peak.top.coefficients), peak.covariance).coefficients
+    covariance = peak.covariance / used.mean()
+    # Without the other animals, the gradient at the peak is minus the sum of their scores.
+    first_step = _shortened(-covariance @ peak.top.scores[~used].sum(axis=0))
+    start = marginal.slope(peak.top.coefficients + first_step)
+    best = maximum(marginal, start, covariance, _FOLD_PRECISION)
+    return best.coefficients + _shortened(covariance @ best.gradient)
 
 
 def best_without(peak: Peak, contrasts: np.ndarray, near: np.ndarray) -> Slope:
@@ -146,7 +155,7 @@ def _uphill(
     multiplier: float = 0,
 ) -> Slope | None:
     """Halve a step until the Lagrangian rises, and return the slope at its end; or else None."""
-    step = step / max(np.abs(step).max() / _LONGEST_STEP, 1)
+    step = _shortened(step)
     for _ in range(_MOST_HALVINGS):
         there = marginal.slope(here.coefficients + step)
         gain = there.value - here.value
@@ -156,6 +165,11 @@ def _uphill(
             return there
         step = step / 2
     return None
+
+
+def _shortened(step: np.ndarray) -> np.ndarray:
+    """Return a step in the same direction that moves no coefficient further than the limit."""
+    return step / max(np.abs(step).max() / _LONGEST_STEP, 1)
 
 
 def _updated(covariance: np.ndarray, step: np.ndarray, fall: np.ndarray) -> np.ndarray:
