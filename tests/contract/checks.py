@@ -150,6 +150,7 @@ def _joined(arrays):
 
 
 def _interval_faults(estimates, quantity, may_withhold):
+    """Yield what is wrong with intervals, whatever the truth is."""
     value = _joined(estimate.value for estimate in estimates)
     low = _joined(estimate.low for estimate in estimates)
     high = _joined(estimate.high for estimate in estimates)

@@ -148,7 +148,7 @@ class Independent:
             variances.append(np.maximum(mean_square - mean**2, _ROUNDING) / (size - 1))
         t_squared = (means[0] - means[1]) ** 2 / (variances[0] + variances[1])
         degrees = self._satterthwaite_degrees(*variances)
-        # The normal deviate with the same tail as t (Wallace 1959).
+        # Nearly the normal deviate with the same tail as t, and far quicker than that tail.
         z = np.sqrt(degrees * np.log1p(t_squared / degrees)) * (8 * degrees + 1) / (8 * degrees + 3)
         return 1 - np.exp(-(z**2) / 2)  # bounded, so that rounding cannot split ties
 

@@ -46,8 +46,8 @@ _TOO_SLOW = Note(
     NoteKind.TOO_FEW,
 )
 _NOISE_ADDED = Note(
-    "The series is so smooth that the error of its normal scores could pass for nonlinearity. "
-    "The test added a little white noise to them.",
+    "The series is so smooth, or so short, that the error of its normal scores could pass for "
+    "nonlinearity. The test added a little white noise to them.",
     NoteKind.ALTERED,
 )
 
