@@ -24,7 +24,7 @@ from ethocode.stats.shuffles import trial_orders
 _LEVEL_AMONG_RUNS = 0.2
 _LEVEL_AMONG_BLOCKS = 0.001
 # One unit among hundreds may drift without showing in their sum.
-_LEVEL_OF_ONE_AMONG_RUNS = 0.05
+_LEVEL_OF_ONE_AMONG_RUNS = 0.01
 # Hundreds of units show even slight drift. This much widens a single unit's null by at most a
 # tenth, which takes false alarms from 5% to 7% if the labels are as slow as the slowest drift.
 _HARMLESS_EXCESS = 0.2

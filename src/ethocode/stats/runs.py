@@ -10,7 +10,7 @@ from ethocode.stats.p_values import monte_carlo_p
 # a rotation alone would reproduce, and it keeps slower structure, such as a lasting preference.
 _NEIGHBOURING_RUNS = 4
 # Labels have a trend unless over a fifth of the relabellings follow the time as closely.
-# Parts cost little power, and with 0.05 a linear drift gave up to 16% false alarms.
+# Parts cost little power; `benchmarks/accuracy_drift.py trend` shows what stricter levels miss.
 _TREND_DRAWS = 99
 _TREND_LEVEL = 0.2
 # Shorter parts would leave a test too few distinct draws.

@@ -45,10 +45,9 @@ _MOST_TRAINS = 10_000
 _SCORES_AT_ONCE = 2**21
 # A smaller distance is 0, and scores that differ by a smaller share are tied.
 _ROUNDING = 1e-9
-# One trial's assignment depends on the other trials, which about doubles the variance of a table
-# of independent ones. The factor is empirical: benchmarks/accuracy_information.py measures how
-# often the interval holds 0 for untuned neurons.
-_DEPENDENCE = 2
+# Under shuffles the information has a long upper tail, which a normal interval of the same variance
+# misses. `benchmarks/accuracy_drift.py metric` shows the coverage with and without this factor.
+_TAIL_FACTOR = 2
 
 _LOWER_BOUND = Note("This is what one classifier recovers: a lower bound.", NoteKind.INTERPRETATION)
 
@@ -274,8 +273,8 @@ def _without_sampling_bias(information: float, shuffled: np.ndarray, task: _Task
     """Return the information less its mean under shuffles, and the ends of its interval."""
     value = information - shuffled.mean()
     spread = Spread(
-        floor=_DEPENDENCE * shuffled.var(),
-        slope=np.array(_DEPENDENCE * WEAK_CODE_SLOPE / len(task.trials)),
+        floor=_TAIL_FACTOR * shuffled.var(),
+        slope=np.array(WEAK_CODE_SLOPE / len(task.trials)),
     )
     low, high = spread.interval(value, normal_quantile(task.level))
     return np.array([value, low, high])
