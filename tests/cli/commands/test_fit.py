@@ -148,8 +148,9 @@ def test_each_pooling_finds_the_rate_of_choices(bandit, command, pooling, source
 
 def test_choices_get_their_usual_models(bandit, command):
     tree = command(BANDIT)
-    assert set(ranking(tree)) == {"delta", "rescorla-wagner", "kalman", "constant"}
-    assert ranking(tree)[-1] == "constant"
+    habits = {"delta+bias+perseveration", "constant+bias+perseveration"}
+    assert set(ranking(tree)) == {"delta", "rescorla-wagner", "kalman", "constant"} | habits
+    assert ranking(tree)[-1].startswith("constant")
 
 
 @pytest.fixture

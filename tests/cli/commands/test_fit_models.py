@@ -142,3 +142,20 @@ def test_the_choice_tasks_of_hbayesdm(command, shared, file, options):
     rows = len(pd.read_csv(path))
     offered = 4 if file == "bandit4arm" else 2
     assert tree["comparison"].log_likelihood[-1] == pytest.approx(-rows * np.log(offered))
+
+
+@pytest.mark.parametrize("habit", ["side", "repeating"])
+def test_a_habit_is_not_taken_for_learning(in_own_folder, command, habit):
+    generator = np.random.default_rng(0)
+    rows = []
+    for rat in range(6):
+        arm = 0
+        for _ in range(60):
+            log_odds = 1.5 if habit == "side" else 1.5 * (2 * arm - 1)
+            arm = int(generator.logistic() < log_odds)
+            rows.append((rat, arm, int(generator.random() < 0.7)))
+    pd.DataFrame(rows, columns=["rat", "arm", "food"]).to_csv("habit.csv", index=False)
+    tree = command(f"fit habit.csv --subject rat --choice arm --reward food {QUICK}")
+    deficit = tree["held_out_deficit"].to_dataset().squeeze()
+    assert deficit.low.sel(model="constant+bias+perseveration") <= 0
+    assert ranking(tree)[0].endswith("+bias+perseveration")

@@ -50,6 +50,8 @@ def free_and_fixed(
     _require_all_possible(model, data, fixed, bounds)
     always_free = [name for name in possible if name not in of_rule]
     varied = [*_usually_free(model.rule, data), *free, *bounds, *always_free]
+    if isinstance(model.rule, Constant | Trained):  # where a start has no effect
+        varied = [name for name in varied if name != "initial"]
     return FreeAndFixed(
         scales={name: possible[name] for name in varied if name not in fixed},
         fixed=_usually_fixed(model.rule, data) | dict(fixed),

@@ -13,11 +13,16 @@ def usual_models(data: learning.Observations) -> tuple[str, ...]:
 
 
 def _for_choices(data: learning.Observations) -> tuple[str, ...]:
-    """Return the models of choices."""
-    models = ["delta", "rescorla-wagner", "kalman"]
+    """Return the models of choices.
+
+    Without models that have habits, a rule of learning would explain a favourite side or repeated
+    choices, by a high rate for rewards and none for omissions.
+    """
+    habits = "+bias+perseveration" if data.sides_known else "+perseveration"
+    models = ["delta", "rescorla-wagner", "kalman", f"delta{habits}"]
     if data.forgone is not None:
         models.append("delta+counterfactual")
-    return (*models, "constant")
+    return (*models, f"constant{habits}", "constant")
 
 
 def _for_signals(data: learning.Observations) -> tuple[str, ...]:
