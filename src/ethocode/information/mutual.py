@@ -183,6 +183,7 @@ def mutual_information(
     job = Job(
         method=METHODS[name],
         design=design,
+        codes=responses.labels.codes[responses.labels.codes >= 0],
         condition=condition,
         alphabet=alphabet,
         pseudocount=checked_pseudocount(pseudocount),

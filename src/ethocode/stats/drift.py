@@ -18,7 +18,7 @@ from ethocode.compute import blocks
 _LEAST_TRIALS = 3
 # The time scale of the drift is unknown, so bands of the 1, 3, 9, ... slowest cosines are tested.
 _BAND_GROWTH = 3
-_VALUES_AT_ONCE = 2**18
+_VALUES_AT_ONCE = 2**16
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,10 @@ def drift_evidence(responses: np.ndarray, groups: np.ndarray) -> DriftEvidence:
     for trials, widths in zip(members, bands.T, strict=True):
         summed = np.zeros(len(trials) - 1)
         in_band = np.arange(len(trials) - 1) < widths[:, None]
+        is_one_run = trials[-1] - trials[0] == len(trials) - 1
+        rows = slice(trials[0], trials[-1] + 1) if is_one_run else trials  # a slice copies nothing
         for part in blocks(cells, _VALUES_AT_ONCE // len(trials)):
-            power, varies = _cosine_power(responses[trials, part])
+            power, varies = _cosine_power(responses[rows, part])
             summed += power.sum(axis=1)
             slow_power[:, part] += in_band.astype(power.dtype) @ power
             slow_cosines[:, part] += widths[:, None] * varies
@@ -92,8 +94,11 @@ def _cosine_power(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if values.dtype.kind == "f":
         values = _centred_without_gaps(values)
     else:
-        values = (values - values[0].astype(np.int64)).astype(np.float32)
-    power = dct(values, axis=0, norm="ortho", overwrite_x=True)[1:] ** 2
+        # Single precision is twice as quick, and enough once a large offset is gone.
+        shifted = np.empty(values.shape, np.float32)
+        values = np.subtract(values, values[0].astype(np.int64), out=shifted, casting="unsafe")
+    power = dct(values, axis=0, overwrite_x=True)[1:]
+    power *= power
     mean = power.mean(axis=0)
     varies = mean > 0
     power /= np.where(varies, mean, 1)

@@ -6,7 +6,7 @@ weighted by their trials. Without one there is a single stratum.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -28,10 +28,14 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """The settings that all blocks share; `mutual_information` describes them."""
+    """The settings that all blocks share; `mutual_information` describes them.
+
+    `codes` has the stimulus of every labelled trial, in recorded order.
+    """
 
     method: Method
     design: Design
+    codes: np.ndarray
     condition: Labels | None
     alphabet: float | None
     pseudocount: float
@@ -40,6 +44,22 @@ class Job:
     permutations: int
     permutation_seed: np.random.SeedSequence
     method_seed: np.random.SeedSequence
+
+    def shuffles(self) -> Iterable[np.ndarray]:
+        """Return the test's orders (order, trial), in parts. They are the same for every block."""
+        if self.permutations * len(self.codes) <= _INDICES_AT_ONCE:
+            return self._kept_shuffles
+        return self._draw_shuffles()
+
+    @cached_property
+    def _kept_shuffles(self) -> list[np.ndarray]:
+        """Orders that are few enough to be drawn once, and not again for each block."""
+        return list(self._draw_shuffles())
+
+    def _draw_shuffles(self) -> Iterable[np.ndarray]:
+        """Draw the orders, as many at a time as fit in memory."""
+        most = _INDICES_AT_ONCE // len(self.codes)
+        return self.design.shuffles(self.codes, self.permutation_seed, self.permutations, most=most)
 
 
 @dataclass(kw_only=True)
@@ -161,7 +181,7 @@ def estimate_block(job: Job, block: Block) -> BlockResult | None:
     if not job.permutations:
         return BlockResult(block.cells, found, null_maxima=np.empty(0))
 
-    test = _permutation_test(job, strata, observed, block.recorded_codes)
+    test = _permutation_test(job, strata, observed)
     found.p_value = test.p_value
     found.score = test.score
     if job.method.statistic is None:
@@ -305,9 +325,7 @@ def _bootstrap_draws(method: Method, sample: Sample, generator: np.random.Genera
     return np.hstack(draws)
 
 
-def _permutation_test(
-    job: Job, strata: list[_Stratum], value: np.ndarray, codes: np.ndarray
-) -> NullSummary:
+def _permutation_test(job: Job, strata: list[_Stratum], value: np.ndarray) -> NullSummary:
     """Test each cell against relabellings within the strata, the same ones for every block."""
     if job.method.statistic is None:
         statistic = job.method.information
@@ -315,9 +333,8 @@ def _permutation_test(
     else:
         statistic = job.method.statistic
         observed = _observed(strata, statistic)
-    at_once = _INDICES_AT_ONCE // len(codes)
     null = []
-    for orders in job.design.shuffles(codes, job.permutation_seed, job.permutations, most=at_once):
+    for orders in job.shuffles():
         null.append(_pooled(strata, (stratum.evaluate(statistic, orders) for stratum in strata)))
     return NullSummary.of(observed, np.hstack(null))
 

@@ -73,11 +73,6 @@ class Block:
         return self.trials[self.present]
 
     @property
-    def recorded_codes(self) -> np.ndarray:
-        """The stimulus of every labelled trial, in recorded order."""
-        return self.stimulus[np.argsort(self.trials)]
-
-    @property
     def letters(self) -> np.ndarray:
         """The responses as (cell, letter, trial)."""
         return self.values[self.trials[self.present]].transpose(1, 2, 0)
