@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-TimeUnit = Literal["s", "ms", "us", "min"]
+TimeUnit = Literal["s", "ms", "us", "min", "h"]
 DecimalMark = Literal[".", ","]
 Responses = Literal["counts", "rates", "traces"]
 

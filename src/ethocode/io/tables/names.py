@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ethocode.io.options import TimeUnit
 
@@ -23,35 +24,46 @@ UNIT = (
     "clusters",
 )
 FILE = ("file", "path", "filename")
-ANIMAL = ("animal", "subject", "mouse", "animal_id", "subject_id")
-TRIAL = ("trial", "trial_id", "trial_number")
-ONSET = (
-    "onset",
-    "onset_time",
-    "stimulus_onset",
-    "stim_onset",
-    "stim_on_time",
-    "start_time",
-    "start",
-    "time",
-)
 
-_UNIT_SPELLINGS: dict[str, TimeUnit] = {
-    "s": "s",
-    "sec": "s",
-    "secs": "s",
-    "seconds": "s",
-    "ms": "ms",
-    "msec": "ms",
-    "us": "us",
-    "\N{MICRO SIGN}s": "us",
-    "\N{GREEK SMALL LETTER MU}s": "us",
-    "min": "min",
+
+def _numbered(*nouns: str) -> tuple[str, ...]:
+    """Return some nouns, and the usual names for a column of their numbers or names."""
+    endings = ("", "_id", "_number", "_num", "_no", "_nr", "_index", "_idx", "_name")
+    return tuple(noun + ending for ending in endings for noun in nouns)
+
+
+ANIMAL = _numbered("animal", "subject", "mouse", "rat", "monkey", "bird", "fish", "fly")
+SESSION = _numbered("session", "recording", "day", "date")
+BLOCK = _numbered("block", "run")
+TRIAL = tuple(name for name in _numbered("trial") if name != "trial_name")
+# Where a unit was recorded, from the coarsest to the finest.
+SITES = {
+    "probe": _numbered("probe"),
+    "shank": _numbered("shank"),
+    "electrode": _numbered("electrode", "tetrode", "tt"),
+    "channel": _numbered("channel", "chan", "ch"),
 }
-# As in "time_ms", "time (s)" and "time [in min]".
+STIMULUS_ONSET = ("onset", "onset_time", "stimulus_onset", "stim_onset", "stim_on_time")
+ONSET = (*STIMULUS_ONSET, "start_time", "start", "time")
+
+_UNIT_SPELLINGS: dict[TimeUnit, str] = {
+    "s": "s|secs?|seconds?",
+    "ms": "ms|msecs?|millis|millisecs?|milliseconds?",
+    # In capitals, US is the unconditioned stimulus. The two mus are different characters.
+    "us": "(?-i:us)|usecs?|[\u00b5\u03bc](?:s|secs?)|microsecs?|microseconds?",
+    "min": "mins?|minutes?",
+    "h": "h|hrs?|hours?",
+}
+_ANY_UNIT = "|".join(f"(?P<{unit}>{spellings})" for unit, spellings in _UNIT_SPELLINGS.items())
+# As in "time_ms", "time (s)", "time [in min]", "time/ms" and "timeMs".
 _NAME_WITH_UNIT = re.compile(
-    rf"(?P<name>.+?)[\s_.]*[\s_.(\[](?:in )?(?P<unit>{'|'.join(_UNIT_SPELLINGS)})[)\]]?"
+    rf"(?P<name>.+?)(?:[\s_.,/(\[-]+(?:in[\s_])?|(?-i:(?<=[a-z])(?=[A-Z][a-z])))"
+    rf"(?:{_ANY_UNIT})\.?\s?[)\]]?",
+    re.IGNORECASE,
 )
+# Each table is searched for many names, so the plain forms are kept.
+_MOST_REMEMBERED = 2**14
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 def matching_columns(columns: Sequence[str], names: Names) -> list[str]:
@@ -62,13 +74,14 @@ def matching_columns(columns: Sequence[str], names: Names) -> list[str]:
     """
     if isinstance(names, str):
         names = [names]
+    spellings = [(column, _plain(column), _plain(_without_unit(column))) for column in columns]
     for name in names:
         plain_name = _plain(name)
         matches = [column for column in columns if column == name]
         if not matches:
-            matches = [column for column in columns if _plain(column) == plain_name]
+            matches = [column for column, plain, _ in spellings if plain == plain_name]
         if not matches:
-            matches = [column for column in columns if _plain(_without_unit(column)) == plain_name]
+            matches = [column for column, _, bare in spellings if bare == plain_name]
         if matches:
             return matches
     return []
@@ -80,20 +93,31 @@ def stated_unit(column: str) -> TimeUnit | None:
     >>> stated_unit("Time (ms)"), stated_unit("onset_s"), stated_unit("items")
     ('ms', 's', None)
     """
-    match = _NAME_WITH_UNIT.fullmatch(column.strip().lower())
+    match = _NAME_WITH_UNIT.fullmatch(column.strip())
     if match is None:
         return None
-    return _UNIT_SPELLINGS[match["unit"]]
+    return next(unit for unit in _UNIT_SPELLINGS if match[unit])
 
 
+def words_of(column: str) -> list[str]:
+    """Return the words of a column's name, without its time unit.
+
+    >>> words_of("stimOn_times (ms)")
+    ['stim', 'on', 'times']
+    """
+    return [word.lower() for word in _WORD.findall(_without_unit(column))]
+
+
+@lru_cache(_MOST_REMEMBERED)
 def _without_unit(column: str) -> str:
     """Return a column's name without the time unit at its end."""
-    match = _NAME_WITH_UNIT.fullmatch(column.strip().lower())
+    match = _NAME_WITH_UNIT.fullmatch(column.strip())
     if match is None:
         return column
     return match["name"]
 
 
+@lru_cache(_MOST_REMEMBERED)
 def _plain(name: str) -> str:
     """Return a name without its case, spaces and punctuation."""
-    return re.sub(r"[\s_.()\[\]#]+", "", name).casefold()
+    return re.sub(r"[\s_.()\[\]#]+|(?<=\w)-(?=\w)", "", name).casefold()

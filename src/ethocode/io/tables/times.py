@@ -5,10 +5,10 @@ from ethocode.io.files import Source, about
 from ethocode.io.options import TimeUnit
 from ethocode.io.tables.names import stated_unit
 
-UNITS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "min": 1 / 60}
+UNITS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "min": 1 / 60, "h": 1 / 3600}
 # Samples this far apart (s) suggest that times with no stated unit are not seconds.
 LONGEST_SAMPLING_STEP = 1
-GIVE_TIME_UNIT = "Give `time_unit` as s, ms or us."
+GIVE_TIME_UNIT = "Give `time_unit` as s, ms, us, min or h."
 
 
 def units_per_second(unit: str | None, place: str, *, could_be_seconds: bool = False) -> float:
