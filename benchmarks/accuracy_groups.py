@@ -209,6 +209,21 @@ def step_or_gradual():
         row(truth, differences.__name__.replace("_", "-"), animals, trials, *cells)
 
 
+def one_animal():
+    """Give the share of single animals in which the delta rule beats no learning."""
+    header("One animal, 100 choices", "`delta` beats `constant`")
+    for name, gain in (("Guesses", 0), ("Learns, with rate 0.3 and gain 4", 4)):
+        table = choice_table(
+            np.full(COMPARISONS, 0.3), np.full(COMPARISONS, gain), np.random.default_rng(0)
+        )
+        beats = []
+        for _, own in table.groupby("subject"):
+            columns = {"choice": "choice", "reward": "reward"}
+            fits = [learning.fit(own, model, **columns) for model in ("delta", "constant")]
+            beats.append(learning.compare(fits).deficit.low.sel(model="constant") > 0)
+        row(name, f"{np.mean(beats):.0%}")
+
+
 def seeds():
     """Give the deviation of differences and their ends over seeds, as a share of the width."""
     header("Data", "Deviation over 8 seeds: mean, largest")
@@ -228,4 +243,4 @@ def seeds():
 
 
 if __name__ == "__main__":
-    run([conditioning, bandits, step_or_gradual, seeds])
+    run([conditioning, bandits, step_or_gradual, one_animal, seeds])

@@ -2,30 +2,15 @@
 
 import numpy as np
 import pandas as pd
+from accuracy_groups import choice_table
 from scipy.special import expit
 from tables import covered, header, row, run
 
 from ethocode import learning
 
 
-def choices(rates, gains, generator):
-    """Simulate delta-rule learners on two arms, of which the better changes every 40 trials."""
-    subjects = np.arange(len(rates))
-    value = np.full((len(subjects), 2), 0.5)
-    rows = []
-    for trial in range(150):
-        # The largest of the values with Gumbel noise is a draw from their softmax.
-        choice = (gains[:, None] * value + generator.gumbel(size=value.shape)).argmax(axis=1)
-        better_arm = trial // 40 % 2
-        rewarded = generator.random(len(subjects)) < np.where(choice == better_arm, 0.8, 0.2)
-        reward = rewarded.astype(int)
-        value[subjects, choice] += rates * (reward - value[subjects, choice])
-        rows.append(pd.DataFrame({"subject": subjects, "choice": choice, "reward": reward}))
-    return pd.concat(rows)
-
-
 def delta_estimates(table, pooling):
-    """Fit the delta rule to those choices."""
+    """Fit the delta rule to a table of choices."""
     columns = {"subject": "subject", "choice": "choice", "reward": "reward"}
     return learning.fit(table, "delta", pooling=pooling, **columns).estimates.to_dataset()
 
@@ -46,7 +31,7 @@ def experiment_coverage(seed):
     gains = generator.lognormal(1.4, 0.3, 20)
     truth = np.column_stack([rates, gains])
     medians = np.array([expit(-0.8), np.exp(1.4)])
-    table = choices(rates, gains, generator)
+    table = choice_table(rates, gains, generator, trials=150)
     alone = delta_estimates(table, "animal")
     hierarchy = delta_estimates(table, "hierarchical")  # the population comes first
     return {

@@ -299,7 +299,13 @@ def fitting():
 
     warnings.simplefilter("ignore")
     peer(theirs[theirs.ppt < 2])
-    fit = partial(ec.learning.fit, table, subject="ppt", choice="response", reward="reward")
+    columns = {"subject": "ppt", "choice": "response", "reward": "reward"}
+    fit = partial(ec.learning.fit, table, pooling="animal", **columns)
+
+    def hierarchy():
+        """Fit the population, and find its intervals and each subject's."""
+        return ec.learning.fit(table, "delta-softmax", pooling="hierarchical", **columns).estimates
+
     ours, best = race(
         "Fitting 100 subjects x 200 trials",
         partial(fit, "delta-softmax"),
@@ -307,6 +313,7 @@ def fitting():
         peer,
         20,
     )
+    race("The same as a hierarchy, with intervals", hierarchy, "cpm's fit above", peer, 1)
     gain = ours.log_likelihood.to_numpy() + best
     print(f"Our log likelihood less cpm's: from {gain.min():.2g} to {gain.max():.2g}")
     for name in ec.learning.MODELS:

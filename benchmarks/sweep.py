@@ -193,10 +193,10 @@ JOBS = {
         learning.simulate, f"rand/{int(200 * k)}A+/{int(200 * k)}AB-", orders=200
     ),
     "actor_critic": lambda k: partial(learning.actor_critic, "maze", int(200 * k)),
-    "fit, with intervals": lambda k: fit(k, lambda one: one.estimates),
+    "fit, with intervals": lambda k: fit(k, lambda one: one.estimates, pooling="animal"),
     "  hierarchical": lambda k: fit(k, lambda one: one.estimates, pooling="hierarchical"),
     "compare": lambda k: fit(k, lambda one: learning.compare([one]), pooling="pooled"),
-    "recover": lambda k: fit(k, lambda one: learning.recover([one], 3)),
+    "recover": lambda k: fit(k, lambda one: learning.recover([one], 3), pooling="animal"),
 }
 
 

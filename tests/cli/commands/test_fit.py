@@ -248,7 +248,11 @@ def test_gradual_learners_that_differ_are_not_said_to_learn_in_a_step(command, s
 
 def test_people_in_a_bandit_task(command, shared):
     path = shared / "data/learning/human_bandit/data2.csv"
-    tree = command(f"fit {path} --subject subject --block block --choice choice --reward reward")
+    line = f"fit {path} --subject subject --block block --choice choice --reward reward"
+    tree = command(f"{line} --model kalman --model constant")
     chance = tree["comparison"].log_likelihood.sel(model="constant")
     assert chance == pytest.approx(-8800 * 0.693147)
     assert tree["held_out_deficit"].low.sel(model="constant") > 1000
+    prior = tree["prior"].sel(model="kalman", source="population")
+    assert 0 <= prior.low < prior.value < prior.high <= 100
+    assert "hardly identify prior" in report()

@@ -106,18 +106,24 @@ def _groups_section(
 ) -> Section:
     """Return the figure of the animals and the best model's parameters, by group."""
     caption = "A dot is an animal. Black: a group's estimate, with its 95% interval."
+    has_dots = True
     if settings["pooling"] == "pooled":
         caption += " In a pooled fit, an animal has no parameters of its own."
     elif settings["pooling"] == "hierarchical" and is_mixed_model:
-        caption += " The animals' parameters are shrunken towards their group's."
+        has_dots = False
+        caption += (
+            " The animals' parameters are not drawn: they are shrunken towards their group's, "
+            "which would make the groups look further apart than they are."
+        )
     elif settings["pooling"] == "hierarchical":
         caption += " The animals' parameters are shrunken; the groups' do not rest on them."
     means = {}
     for name in parameters:
-        if name_of_mean(name) in tree:
+        # With conditions, a mean is of a group in one of them, and the effects' figure shows it.
+        if name_of_mean(name) in tree and "condition" not in tree[name_of_mean(name)].coords:
             means[name] = node_at(tree, name_of_mean(name))
     label = "Share of better choices" if settings["kind"] == "choice" else "Mean response"
-    draw = partial(_groups, tree, label, parameters, means)
+    draw = partial(_groups, tree, label, parameters if has_dots else {}, means)
     return Section("Groups", caption, draw, height=3.4)
 
 
@@ -205,7 +211,9 @@ def _groups(
     draw_by_group(axes[0], animals.value.to_series(), node_at(tree, "group_responses"), group_of)
     axes[0].set_title(label)
     for ax, (name, of_groups) in zip(axes[1:], means.items(), strict=True):
-        values = parameters[name].value.to_series()
+        values = pd.Series(dtype=float)
+        if name in parameters:
+            values = parameters[name].value.to_series()
         draw_by_group(ax, values[values.index.isin(group_of.index)], of_groups, group_of)
         ax.set_title(_spaced(name))
 

@@ -71,10 +71,12 @@ def _the_rest(least_p: pd.Series, contrasts: int, tests: int) -> str:
     if is_significant.any():
         sentences.append(f"These differ too: {listed(least_p.index[is_significant])}.")
     if not is_significant.all():
+        missed = int((~is_significant).sum())
+        share = "all" if missed == contrasts else f"{missed:,} of the"
         sentences.append(
-            f"In {(~is_significant).sum():,} of the {counted(contrasts, 'comparison')}, no "
-            f"parameter is shown to differ, with the correction for {counted(tests, 'test')}. The "
-            "intervals show what could have been missed."
+            f"In {share} {counted(contrasts, 'comparison')}, no parameter is shown to differ, with "
+            f"the correction for {counted(tests, 'test')}. The intervals show what could have been "
+            "missed."
         )
     return " ".join(sentences)
 
