@@ -102,7 +102,7 @@ class Layout:
     choice
         The column of the option chosen.
     response
-        In its place: the column of binary or continuous responses.
+        In its place: the column of responses.
     wide
         In its place: a column for each trial, as E1:E6 or E1,E2,E3.
     reward

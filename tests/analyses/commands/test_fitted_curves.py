@@ -31,3 +31,9 @@ def test_animals_that_choose_at_random_are_at_chance_on_every_trial(options, on_
     assert found.value[0, 0] == pytest.approx(1 / on_offer)
     assert abs(found.value - 1 / on_offer).max() < 3.3 * 0.5 / np.sqrt(animals)
     assert abs(found.simulated - 1 / on_offer).max() < 3.3 * 0.5 / np.sqrt(20 * animals)
+
+
+def test_the_interval_of_a_share_of_choices_stays_from_0_to_1():
+    table = {"subject": [0, 0, 1, 1, 2, 2], "choice": [0, 0, 0, 0, 0, 1], "reward": [1, 0] * 3}
+    second = curve_of(table, subject="subject").isel(cue=0, trial=1)
+    assert (second.low, second.value, second.high) == (0, pytest.approx(2 / 3), 1)

@@ -30,7 +30,7 @@ def curves(fits: Mapping[str, learning.Fit], data: learning.Observations, seed: 
         before): the share of responses after a trial without one, and after a trial with one.
     """
     plan = _CurvePlan.of(data)
-    found = _mean_over_animals(plan.curves_of(data), plan)
+    found = _mean_over_animals(plan.curves_of(data), plan, _range_of(data))
     experiments = _simulate(fits, seed)
     found["simulated"] = _simulated_means(experiments, plan).assign_coords(model=list(fits))
     if data.kind == "binary" and len(data.compounds) == 1 and len(data.reward) > 1:
@@ -105,7 +105,7 @@ class _CurvePlan:
 def _chose_best_so_far(data: learning.Observations) -> np.ndarray:
     """Return (trial, sequence): whether the choice was the offer's best by its earlier rewards.
 
-    Only earlier trials count, so an animal that does not learn scores at chance on every trial.
+    Only earlier trials count, so random choices score at chance on every trial.
     An untried option counts as paying midway, and options that tie share the score.
     """
     is_chosen = data.compound[:, None] == np.arange(len(data.compounds))[:, None]
@@ -123,7 +123,7 @@ def _chose_best_so_far(data: learning.Observations) -> np.ndarray:
 def _trials_of_curves(data: learning.Observations) -> dict[str, np.ndarray]:
     """Return the scored trials (trial, sequence) of the curves with the most, by their names."""
     if data.kind == "choice":
-        return {"the option that had paid best": data.scored}
+        return {"the best option so far": data.scored}
     moments = {"": data.scored}
     if data.kind == "signal":
         has_us = data.reward_scale.outcome(data.reward) > data.reward_scale.threshold
@@ -142,10 +142,23 @@ def _trials_of_curves(data: learning.Observations) -> dict[str, np.ndarray]:
     return {name: found[name] for name in names if found[name].any()}
 
 
-def _mean_over_animals(each: np.ndarray, plan: _CurvePlan) -> xr.Dataset:
+def _range_of(data: learning.Observations) -> tuple[float, float]:
+    """Return the least and the most that a mean response can be."""
+    if data.kind in ("continuous", "signal"):
+        return -np.inf, np.inf
+    if data.kind == "count":
+        return 0, np.inf
+    return 0, data.whole
+
+
+def _mean_over_animals(
+    each: np.ndarray, plan: _CurvePlan, bounds: tuple[float, float]
+) -> xr.Dataset:
     """Return the mean of curves (cue, bin, subject), with an interval from their scatter."""
     values = xr.DataArray(each, plan.coords, ("cue", "trial", "subject")).transpose("subject", ...)
-    return mean_estimate(Estimate(value=values, low=values, high=values)).to_dataset()
+    return mean_estimate(
+        Estimate(value=values, low=values, high=values, bounds=bounds)
+    ).to_dataset()
 
 
 def _simulate(fits: Mapping[str, learning.Fit], seed: int) -> list[list[learning.Observations]]:
