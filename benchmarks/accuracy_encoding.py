@@ -201,6 +201,20 @@ def nulls():
         null_row(f"Drift; {name}", null_fits(draw, 2, count=20))
 
 
+def families():
+    """Measure how often any of 20 drifting units passes the corrected test, in 200 fits."""
+    header("Stimulus", "Fits with a corrected p <= 0.05")
+    for name, stimulus in SLOW_STIMULI.items():
+        generator = np.random.default_rng(0)
+        least_p = []
+        for seed in range(200):
+            counts = np.hstack([drifting_counts(generator, (400, 5), t) for t in TIME_CONSTANTS])
+            x = stimulus(generator)
+            fit = encoding.fit_receptive_field(x, counts, range(2), permutations=19, rng=seed)
+            least_p.append(fit.score.p_corrected.min())
+        row(name, f"{rejected(least_p):.1%}")
+
+
 def trends():
     """Measure false alarms and power for each degree of the trend that a rotation takes out."""
     header("Degree", "One block each, drift", "A trend in both", "Power, runs of 20 to 100")
@@ -335,4 +349,6 @@ def ceilings():
 
 
 if __name__ == "__main__":
-    run([priors, nulls, trends, history, real_units, drift, images, covariances, ceilings])
+    run(
+        [priors, nulls, families, trends, history, real_units, drift, images, covariances, ceilings]
+    )

@@ -139,12 +139,11 @@ def fit_glm(
         level=level,
     )
     inflation = float(solution.problem.inflation[0])
+    standard_error = np.sqrt(_variances(data, solution) / inflation) / units
     log_likelihood = _log_likelihood(response, drive, family)
     return GLM(
         coefficients=coefficients,
-        standard_error=xr.DataArray(
-            np.sqrt(_variances(data, solution) / inflation) / units, coords
-        ),
+        standard_error=xr.DataArray(standard_error, coords),
         inflation=inflation,
         log_likelihood=log_likelihood,
         aic=2 * (_parameter_count(solution, family) - log_likelihood),

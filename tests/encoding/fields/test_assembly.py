@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
 from ethocode.core import NoteKind
 from ethocode.encoding import fit_receptive_field
@@ -46,13 +47,20 @@ def test_a_unit_that_is_nearly_silent_outside_one_fold_carries_nothing(covers):
     generator = np.random.default_rng(0)
     counts = generator.poisson(0.5, (2000, 20))
     counts[400:] = 0
-    counts[[500, 900, 1300, 1700]] = 1
+    counts[500::150] = 1
+    counts[500, 0] = 0  # which leaves 9
     fit = fit_receptive_field(generator.normal(size=2000), counts, range(3), noise="poisson")
     assert fit.information.value.max() < 0.05
-    assert covers(fit.information, 0).all()
+    assert covers(fit.information, 0).tolist() == [False] + [True] * 19
+    assert np.isnan(fit.information.value[0])
+    assert described(fit.information.notes) == [(NoteKind.TOO_FEW, True, ("0",))]
 
 
-def test_one_stimulus_on_every_trial_is_noted():
-    x, *responses = np.random.default_rng(0).normal(size=(4, 100))
-    (note,) = fit_receptive_field([x] * 3, responses, [0]).score.notes
-    assert note.kind is NoteKind.INTERPRETATION
+def test_trials_with_one_stimulus_are_repeats_and_do_not_leak_between_folds():
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=(100, 50))
+    responses = generator.normal(size=(100, 10)) + generator.normal(0, 0.1, (5, 100, 10))
+    score = fit_receptive_field([x] * 5, responses, [0]).score
+    assert score.value.mean() < 0.1  # with the stimulus in every fold, it would be 0.7
+    assert_allclose(score.value, fit_receptive_field([x], [responses], [0]).score.value)
+    assert described(score.notes) == [(NoteKind.ASSUMED, False, ())]

@@ -37,3 +37,9 @@ def test_too_few_rotations_warn():
     accuracy = identify_images(*data).accuracy
     assert accuracy.p_value > 0.05
     assert accuracy.notes[0].is_warning
+
+
+def test_one_test_image_gives_no_interval():
+    pixels, voxels, test_pixels, test_voxels = experiment(np.random.default_rng(0), drift=0)
+    drawn = reconstruct_images(pixels, voxels, test_pixels[:1], test_voxels[:1], method="ridge")
+    assert np.isnan([drawn.score.low, drawn.gain.high]).all()

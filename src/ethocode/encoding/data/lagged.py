@@ -88,11 +88,23 @@ class LaggedData:
         """The shape of one output's weights."""
         return tuple(len(labels) for labels in self.field_axes.values())
 
-    @property
-    def is_frozen(self) -> bool:
-        """Whether there are several trials, all with the same stimulus."""
-        first, *others = (segment.stimulus for segment in self.segments)
-        return bool(others) and all(np.array_equal(first, other) for other in others)
+    def with_copies_as_repeats(self) -> "LaggedData":
+        """Join trials that all have one stimulus, so that the folds hold out parts of it."""
+        first, *others = self.segments
+        if not others or len(first) < _LEAST_SAMPLES:
+            return self
+        if not all(first.is_copy_of(other) for other in others):
+            return self
+        repeats = replace(
+            first,
+            responses=np.concatenate([segment.responses for segment in self.segments]),
+            trial_responses=np.concatenate([segment.trial_responses for segment in self.segments]),
+        )
+        text = (
+            f"All {len(self.segments):,} trials have the same stimulus, so they were taken as "
+            "repeats of one."
+        )
+        return replace(self, segments=[repeats], notes=(*self.notes, Note(text, NoteKind.ASSUMED)))
 
     def mean_response(self) -> np.ndarray:
         """Return the mean over repeats, (sample, output)."""
@@ -123,7 +135,7 @@ class LaggedData:
         least_p = lag_span(self.lags) / null.period
         if null.move is Move.ROTATE_SAMPLES and least_p > SIGNIFICANT:
             text = (
-                "The stimulus is slow or repeats, and is short beside the lags, so the test can "
+                "The stimulus can only be rotated, and is short beside the lags, so the test can "
                 f"hardly reach p = {SIGNIFICANT}. That is no evidence against a field."
             )
             return (Note(text, NoteKind.TOO_FEW),)

@@ -48,6 +48,12 @@ class Segment:
             return self.responses[0]
         return self.responses.mean(axis=0)
 
+    def is_copy_of(self, other: "Segment") -> bool:
+        """Tell whether both have the same stimulus, at the same place in trials of one length."""
+        same_length = self.trial_responses.shape[1] == other.trial_responses.shape[1]
+        same_place = same_length and self.start == other.start
+        return same_place and np.array_equal(self.stimulus, other.stimulus)
+
     def cut(self, samples: slice) -> "Segment":
         """Return some of its samples."""
         lag_range = len(self.stimulus) - len(self)

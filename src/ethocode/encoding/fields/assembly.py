@@ -21,12 +21,9 @@ from ethocode.stats import contiguous_folds
 # The intervals rest on normal approximations. As a rule of thumb, those need this many samples
 # with a spike.
 _FEW_SPIKES = 100
-
-_FROZEN = Note(
-    "Every trial has the same stimulus, so the folds share it and the scores hold for it alone. To "
-    "hold out parts of the stimulus, give the trials as repeats: (trial, repeat, time, output).",
-    NoteKind.INTERPRETATION,
-)
+# A rate that is fitted to fewer samples with a spike can be wrong by many bits a spike. Each weight
+# that is fitted to n spikes costs about 1 / (2 n ln 2) bits a spike: 0.07 at this number.
+_LEAST_TRAINING_SPIKES = 10
 
 
 class _Weights(NamedTuple):
@@ -73,7 +70,7 @@ class Assembly:
         return ReceptiveField(
             field=weights.field,
             score=self._score(predicted, observed, is_scored, test),
-            information=self._information(is_scored),
+            information=self._information(observed, is_scored),
             intercept=weights.intercept,
             history=weights.history,
             second_order=weights.second_order,
@@ -119,6 +116,14 @@ class Assembly:
         }
         return xr.DataArray(values, coords, ("sample", "output"))
 
+    def _lacks_training_spikes(self, observed: np.ndarray) -> np.ndarray:
+        """Tell which outputs have a fold whose model of the rate was fitted to too few spikes."""
+        if self.solver.noise.is_gaussian:
+            return np.zeros(len(self.varies), bool)
+        folds = contiguous_folds(len(observed), self.folds)
+        spikes = np.array([np.count_nonzero(observed[fold], axis=0) for fold in folds])
+        return spikes.sum(axis=0) - spikes.max(axis=0) < _LEAST_TRAINING_SPIKES
+
     def _score(
         self,
         predicted: np.ndarray,
@@ -137,24 +142,30 @@ class Assembly:
         method = f"held-out correlation within {self.folds} contiguous folds"
         if self.solver.design.history:
             method += ", beyond history"
-        notes = self._notes(observed, is_scored, score.value.notnull().values)
+        has_score = score.value.notnull().values
+        notes = self._notes(observed, is_scored, has_score)
         if test is None:
             return replace(score, method=method, notes=notes)
         return replace(
             score,
-            p_value=self._labelled(np.where(is_scored, test.p_value, np.nan)),
-            p_corrected=self._labelled(np.where(is_scored, test.p_corrected, np.nan)),
+            p_value=self._labelled(np.where(has_score, test.p_value, np.nan)),
+            p_corrected=self._labelled(np.where(has_score, test.p_corrected, np.nan)),
             method=f"{method}; p against {test.null.move}",
             notes=(*notes, *self.data.notes_on(test.null)),
         )
 
-    def _information(self, is_scored: np.ndarray) -> Estimate:
+    def _information(self, observed: np.ndarray, is_scored: np.ndarray) -> Estimate:
         """Return the held-out gain in likelihood."""
         each_fit = [fit.held_out.information_sums for fit in self.fits]
         numerator = self._joined([sums.numerator for sums in each_fit])
         denominator = self._joined([sums.denominator for sums in each_fit])
-        block_sums = scores.InformationTerms(np.where(is_scored, numerator, np.nan), denominator)
+        too_few = is_scored & self._lacks_training_spikes(observed)
+        numerator[:, too_few | ~is_scored] = np.nan
+        block_sums = scores.InformationTerms(numerator, denominator)
         gain = scores.information(block_sums, self.solver.noise, self.data.outputs, self.level)
+        if too_few.any():
+            text = "Too few spikes lie outside some fold to give bits a spike"
+            gain = replace(gain, notes=(self._note(text, NoteKind.TOO_FEW, too_few),))
         if self.solver.design.history:
             return replace(gain, method=f"{gain.method}, beyond history")
         return gain
@@ -225,8 +236,6 @@ class Assembly:
             if fit.solution is not None and not fit.solution.converged:
                 not_converged[fit.outputs] = True
         notes = list(self.data.notes)
-        if self.data.is_frozen:
-            notes.append(_FROZEN)
         if not self.varies.all():
             text = "A constant response, as with no spikes, was not fitted"
             notes.append(self._note(text, NoteKind.LEFT_OUT, ~self.varies))

@@ -99,7 +99,7 @@ def fit_receptive_field(
     >>> fit_receptive_field(x, 3 * np.roll(x, 2), range(4)).weights.values.ravel().round(3) + 0
     array([0., 0., 3., 0.])
     """
-    data = LaggedData.of(stimulus, response, lags, padding)
+    data = LaggedData.of(stimulus, response, lags, padding).with_copies_as_repeats()
     solver = checked_solver(data, model, noise, prior, history, strength)
     return fit_lagged(data, model, solver, folds, permutations, rng, level)
 

@@ -154,6 +154,8 @@ def _mean_over_images(
     """
     exact = xr.DataArray(values)
     mean = mean_estimate(Estimate(value=exact, low=exact, high=exact, bounds=bounds))
+    if len(values) == 1:  # one image does not show how images vary
+        return replace(mean, low=np.nan, high=np.nan)
     if not pairings.null.rotates:
         return mean
     left_out = [np.delete(values, block).mean() for block in jackknife_blocks(len(values))]

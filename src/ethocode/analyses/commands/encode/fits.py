@@ -74,7 +74,7 @@ def fit_all(data: StimulatedNeurons, lags: range, settings: EncodeSettings) -> F
         training, test = _split(data.of_recording(one.recording), settings.test)
         best = one.fits[prior] if one.fits else _fit(training, lags, settings, prior)
         parts.append(_scores(best, training, test, notes) | _for_figures(best, training))
-        notes += best.score.notes
+        notes += [*best.score.notes, *best.information.notes]
         notes += [note for note in one.notes if note.kind is NoteKind.TOO_FEW and note not in notes]
 
     nodes = _joined(parts)

@@ -85,10 +85,10 @@ def _best_unit(
     information = nodes["predicted_information"].sel(source=unit)
     subject = "the response" if scores.sizes["source"] == 1 else f"the best unit, {unit},"
     opening = "Beyond what its own past predicts, held-out" if history else "Held-out"
-    held_out = (
-        f"{opening} predictions of {subject} have a correlation of {in_words(score)}, and carry "
-        f"{in_words(information)}."
-    )
+    held_out = f"{opening} predictions of {subject} have a correlation of {in_words(score)}"
+    if information.value.notnull():
+        held_out += f", and carry {in_words(information)}"
+    held_out += "."
     if "p_value" in score:
         # The best of several units was picked for its score, so only its corrected p-value holds.
         held_out += f" Against {' or '.join(nulls)}, p = {score.p_corrected.item():.2g}"
