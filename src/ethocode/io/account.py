@@ -131,11 +131,11 @@ def account_lines(sources: Sequence["Source"]) -> list[Line]:
 
 def _by_choices(sources: Sequence["Source"]) -> dict[str, list[str]]:
     """Return the paths of the files that share each list of choices."""
-    taken: dict[str, dict[str, str]] = {}
+    taken: dict[tuple[str, str | None], dict[str, str]] = {}
     for source in sources:  # a file that was opened twice has two sources
-        taken.setdefault(source.path, {}).update(source.account.taken)
+        taken.setdefault((source.path, source.sheet), {}).update(source.account.taken)
     paths_of: dict[str, list[str]] = {}
-    for path, choices in taken.items():
+    for (path, _), choices in taken.items():
         if choices:
             text = "; ".join(f"{role}: {choice}" for role, choice in choices.items())
             paths_of.setdefault(text, []).append(path)

@@ -14,7 +14,7 @@ from ethocode.io.account import Account
 _GIB = 2**30
 # A file is read into memory whole, so a larger one is refused.
 MOST_BYTES = 2 * _GIB
-_CHECKSUM_BLOCK = 2**22
+_BLOCK = 2**22
 
 Content = TypeVar("Content")
 
@@ -50,16 +50,16 @@ class Source:
         with path.open("rb") as file:
             for start in _checksum_offsets(path.stat().st_size):
                 file.seek(start)
-                digest.update(file.read(_CHECKSUM_BLOCK))
+                digest.update(file.read(_BLOCK))
         return digest.hexdigest()
 
 
 def _checksum_offsets(size: int) -> list[int]:
     """Return the start of each block that enters the checksum of a file of this size."""
     if size <= MOST_BYTES:
-        return list(range(0, size, _CHECKSUM_BLOCK))
-    head = range(0, _GIB, _CHECKSUM_BLOCK)
-    tail = range(size - _GIB, size, _CHECKSUM_BLOCK)
+        return list(range(0, size, _BLOCK))
+    head = range(0, _GIB, _BLOCK)
+    tail = range(size - _GIB, size, _BLOCK)
     return [*head, *tail]
 
 
@@ -89,12 +89,20 @@ def read_bytes(path: Path) -> tuple[bytes, Source]:
     content = path.read_bytes()
     source = Source(str(path), hashlib.sha256(content).hexdigest())
     if path.suffix.lower() == ".gz":
-        with damaged(path, "gzip"), gzip.open(path) as packed:
-            content = packed.read(MOST_BYTES + 1)
-        require_size(path, len(content))
+        content = _unpacked(path)
     if not content:
         raise InputError(f"{path} is empty.")
     return content, source
+
+
+def _unpacked(path: Path) -> bytes:
+    """Unpack a file in blocks, since a single read sets aside all the bytes that it may take."""
+    content = bytearray()
+    with damaged(path, "gzip"), gzip.open(path) as packed:
+        while block := packed.read(_BLOCK):
+            content += block
+            require_size(path, len(content))
+    return bytes(content)
 
 
 @contextmanager
@@ -104,6 +112,8 @@ def damaged(path: Path, kind: str) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except MemoryError as error:
+        raise InputError(f"{path} does not fit into the memory; split it.") from error
     except Exception as error:
         raise InputError(f"{path} is not a whole {kind} file: {error}.") from error
 

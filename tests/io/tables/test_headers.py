@@ -44,6 +44,11 @@ EXPECTED = (["NA", "007", "Grün"], [0.5, -1.25, 1200])
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("1200", '"1,200.0"'),
         CLEAN.replace("odour,time_s", " Odour ,Time (s)"),
+        "Animal,m3\nOdour,time\n\n" + CLEAN.replace("\n", ",x\n"),
+        "Spike time by odour\n" + CLEAN,
+        "A; title, with | marks\n" + CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t").replace(".", ",").replace("\n", "\ta, b\n"),
+        CLEAN.replace(",", " ").replace("time_s", "time_s remark").replace("0.5", "0.5 late"),
         "Experiment 3, exported\n\n" + CLEAN.replace("\n", "\n\n") + ",\n",
     ],
 )
@@ -93,6 +98,8 @@ def test_the_option_settles_an_ambiguous_comma(tmp_path, mark, value):
         ("odour,speed\na,1\n", "no column 'time'.*odour, speed"),
         ("odour,time\n", "no rows"),
         ('odour,time\n"a,1\n', "not a regular table"),
+        ("time odour x\n0.5  900\n0.6 a 900\n", "row 2: it has 2 values for 3 columns"),
+        ("time (s) odour\n0.5 a\n0.6 b\n", "row 2: it has 2 values for 3 columns"),
         ("", "empty"),
         (np.arange(99.0).tobytes(), "not a text table"),
     ],
@@ -104,3 +111,42 @@ def test_what_is_wrong_or_ambiguous_is_refused(tmp_path, content, message):
 
 def test_the_option_also_holds_for_numbers_that_look_clean(tmp_path):
     assert read(tmp_path / "t.csv", "odour;time\na;1.234\n", decimal=",")[1] == [1234]
+
+
+@pytest.mark.parametrize(
+    ("above", "header", "end"),
+    [
+        ("Animal,m3\nOdour,esters\n\n", "onset,odour", ""),
+        ("Odour,esters,\nAge,12,\n,,\n", "onset,odour,side", ",left"),
+        ("Animal,Odour\nm3,esters\n", "onset,odour,side", ",left"),
+        ("Odour: esters\nodour was given for 2 s\n", "onset,odour", ""),
+    ],
+)
+def test_metadata_that_names_a_column_is_not_the_header(tmp_path, above, header, end):
+    (tmp_path / "t.csv").write_text(f"{above}{header}\n1,a{end}\n2,b{end}\n")
+    table = open_table(tmp_path / "t.csv", ["odour"])
+    assert table.read(labels=["odour"])["odour"].tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "rows", ["1,a\n2,odour\n3,b", "1,a\nonset,odour\n3,b", "x,a\ny,odour\nz,b"]
+)
+def test_a_later_row_that_names_a_column_hides_no_data(tmp_path, rows):
+    (tmp_path / "t.csv").write_text(f"onset,odour\n{rows}\n")
+    table = open_table(tmp_path / "t.csv", ["odour"])
+    assert table.read(labels=["odour"])["odour"].tolist() == ["a", "odour", "b"]
+
+
+def test_spaced_text_may_have_missing_values_and_end_within_a_row(tmp_path):
+    (tmp_path / "t.txt").write_text("time x\n0 NaN\n1 5\n2")
+    frame = open_table(tmp_path / "t.txt", ["x"]).read(numbers=["x"])
+    assert_allclose(frame["x"], [np.nan, 5, np.nan])
+
+
+@pytest.mark.parametrize(("encoding", "label"), [("shift_jis", "左ポート"), ("cp1251", "запах")])
+def test_another_code_page_is_read_when_it_is_named(tmp_path, encoding, label):
+    content = f"odour,time\n{label},0.5\n".encode(encoding)
+    assert read(tmp_path / "t.csv", content, encoding=encoding) == ([label], [0.5])
+    for wrong in ("utf-8", "klingon", "hex"):
+        with pytest.raises(InputError, match="`encoding`"):
+            read(tmp_path / "t.csv", encoding=wrong)

@@ -13,7 +13,7 @@ from ethocode.io.conditioning.rules import kept_rows, names_in_rules, rewarded_r
 from ethocode.io.files import Source
 from ethocode.io.options import DecimalMark, Layout, TableFormat
 from ethocode.io.readers import read_text_file
-from ethocode.io.tables.cells import MISSING, parse_numbers
+from ethocode.io.tables.cells import MISSING, TRUTH_VALUES, parse_numbers
 from ethocode.io.tables.headers import find_table
 from ethocode.io.tables.table import Table
 from ethocode.learning import Code
@@ -215,6 +215,8 @@ def _parsed(
     text = cells.mask(cells.isin(set(MISSING) - set(codes)))
     if role == "choice" or role.startswith("offered"):
         return text
-    if role == "response" and (codes or not text.dropna().str.contains(r"\d").all()):
-        return text
+    if role == "response":
+        filled = text.dropna()
+        if codes or not (filled.str.contains(r"\d") | filled.isin(TRUTH_VALUES)).all():
+            return text
     return parse_numbers(text, decimal, place)

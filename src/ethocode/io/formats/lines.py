@@ -10,8 +10,8 @@ from ethocode.core import InputError
 from ethocode.io.descriptions.facts import SOME_TIME_UNIT, Inspection, encode_command
 from ethocode.io.options import Columns, DecimalMark, TableFormat
 from ethocode.io.tables.cells import SETTLE_DECIMAL, parse_numbers
-from ethocode.io.tables.delimited import DelimitedTable
-from ethocode.io.tables.headers import COMMENT_MARKS, TextFile, find_table
+from ethocode.io.tables.delimited import COMMENT_MARKS, DelimitedTable
+from ethocode.io.tables.headers import TextFile, find_table
 from ethocode.io.tables.names import TIME
 from ethocode.io.tables.table import Table
 from ethocode.io.tables.times import GIVE_TIME_UNIT, units_per_second

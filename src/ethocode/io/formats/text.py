@@ -10,20 +10,51 @@ from ethocode.io.descriptions.facts import Inspection
 from ethocode.io.files import read_bytes
 from ethocode.io.formats import lines, toolbox
 from ethocode.io.options import USUAL_FORMAT, DecimalMark, TableFormat
-from ethocode.io.tables.headers import TextFile, guess_table
+from ethocode.io.tables.headers import Sheet, TextFile, guess_table
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_WESTERN = "cp1252"
+_ENCODINGS = ["utf_8", "utf_16", _WESTERN]
 
 
 def read(path: Path, table_format: TableFormat = USUAL_FORMAT) -> TextFile:
-    """Read text in UTF-8, UTF-16 or Windows-1252, perhaps gzipped."""
+    """Read text, perhaps gzipped, in the user's encoding or else in a usual one."""
     content, source = read_bytes(path)
+    if table_format.encoding is None:
+        text, encoding = _in_usual_encoding(content)
+    else:
+        encoding = table_format.encoding
+        text = _in_encoding(path, content, encoding)
+    if text is None or "\0" in text:
+        raise InputError(
+            f"{path} is not a text table. Save it as CSV in UTF-8, or give its `encoding`, such as "
+            "shift_jis."
+        )
+    text = text.removeprefix("\N{BYTE ORDER MARK}").replace("\r\n", "\n").replace("\r", "\n")
+    if encoding is not None:
+        source.account.take("encoding", encoding)
+    return TextFile([Sheet(source, text)])
+
+
+def _in_usual_encoding(content: bytes) -> tuple[str | None, str | None]:
+    """Return the text, if it is any; and its code page, if it is not Unicode."""
     # A table of numbers is nothing like prose, so no decoding is rejected for looking odd.
     decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if decoded is None or "\0" in str(decoded):
-        raise InputError(f"{path} is not a text table; save it as CSV in UTF-8.")
-    text = str(decoded).replace("\r\n", "\n").replace("\r", "\n")
-    return TextFile(source, [text])
+    if decoded is None:
+        return None, None
+    is_code_page = decoded.encoding == _WESTERN and not content.isascii()
+    return str(decoded), _WESTERN if is_code_page else None
+
+
+def _in_encoding(path: Path, content: bytes, encoding: str) -> str:
+    """Return the text in the encoding that the user named."""
+    try:
+        return content.decode(encoding)
+    except LookupError as error:
+        raise InputError(
+            f"There is no `encoding` {encoding!r}. Give one such as shift_jis, gbk or cp1251."
+        ) from error
+    except UnicodeError as error:
+        raise InputError(f"{path} does not fit the `encoding`: {error}.") from error
 
 
 def describe(path: Path, table_format: TableFormat) -> Inspection:

@@ -71,13 +71,13 @@ def _from_text(file: TextFile, request: Request) -> FileRecordings:
         return FileRecordings([_from_lines(file, request)], [file.source])
     if toolbox.is_raster_table(table):
         rasters = toolbox.from_table(table, request.name, request.stimulus, request.edge)
-        return _from_rasters(rasters, file.source, request)
+        return _from_rasters(rasters, table.source, request)
     if sampled.is_table_of_samples(table, request.columns):
         traces = sampled.traces_in_table(table, request.columns)
         trials = on_one_clock({}, request.trial_table(), request.stimulus, request.columns)
         with about(request.path):
             recording, notes = sampled.with_samples(trials, traces, request.columns.read_as)
-        return FileRecordings([recording], [file.source], notes)
+        return FileRecordings([recording], [table.source], notes)
     return _from_spike_table(table, request.trials, request.stimulus, request.columns)
 
 

@@ -15,7 +15,7 @@ from ethocode.io.contents import ArrayFile
 from ethocode.io.files import Source, about
 from ethocode.io.options import Columns
 from ethocode.io.readers import read_text_file, reader_for
-from ethocode.io.tables.headers import TextFile, find_table, guess_table
+from ethocode.io.tables.headers import find_table, guess_table
 from ethocode.io.tables.names import TIME
 from ethocode.io.tables.table import Table
 from ethocode.io.tables.times import LONGEST_SAMPLING_STEP, column_units_per_second
@@ -77,15 +77,16 @@ def read_stimulus(path: Path, options: StimulusOptions) -> Stimulus:
             )
         return Stimulus(spectrogram, Source(str(path)), is_sound=True)
 
-    file: ArrayFile | TextFile
     if reader.arrays is not None:
         file = reader.arrays(path)
+        source = file.source
         samples = _samples_of_array(file, options)
     else:
-        file = read_text_file(path, options.columns)
-        samples = _samples_of_table(file, options)
+        table = _open_table(path, options)
+        source = table.source
+        samples = _samples_of_table(table, options)
     with about(path):
-        return Stimulus(_binned(samples, options.bin_width, options.log), file.source)
+        return Stimulus(_binned(samples, options.bin_width, options.log), source)
 
 
 def _samples_of_array(file: ArrayFile, options: StimulusOptions) -> _Samples:
@@ -98,13 +99,16 @@ def _samples_of_array(file: ArrayFile, options: StimulusOptions) -> _Samples:
     return _Samples(np.arange(len(values)) / options.rate, values, np.arange(values.shape[1]))
 
 
-def _samples_of_table(file: TextFile, options: StimulusOptions) -> _Samples:
-    """Read a table's features, timed by the rate if there is one, and otherwise by a column."""
+def _open_table(path: Path, options: StimulusOptions) -> Table:
+    """Open the table that has the features, if any are named."""
+    file = read_text_file(path, options.columns)
     if options.features:
-        table = find_table(file, options.features, options.columns.decimal)
-    else:
-        table = guess_table(file, options.columns.decimal)
+        return find_table(file, options.features, options.columns.decimal)
+    return guess_table(file, options.columns.decimal)
 
+
+def _samples_of_table(table: Table, options: StimulusOptions) -> _Samples:
+    """Read a table's features, timed by the rate if there is one, and otherwise by a column."""
     if options.rate:
         names = _feature_columns(table, options.features, time_column=None)
         frame = table.read(numbers=names)

@@ -105,7 +105,7 @@ def _read(path: Path, bins: StimulusBins, columns: Columns, repeats: int | None)
         table.require_filled(rows[["trial"]])
         if repeats is None:
             notes += _notes_on_silent_repeats(rows, path)
-    return _counted(path, _repeats_in_table(rows, path, repeats), bins, [file.source], notes)
+    return _counted(path, _repeats_in_table(rows, path, repeats), bins, [table.source], notes)
 
 
 def _from_array(file: ArrayFile, bins: StimulusBins, columns: Columns) -> Response:

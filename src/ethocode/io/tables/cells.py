@@ -12,6 +12,8 @@ from ethocode.io.options import DecimalMark
 
 # What stands for a missing value in a column of numbers.
 MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "#N/A", "NULL", "null", "None", "-"]
+# As Excel, R and Python write them.
+TRUTH_VALUES = {"TRUE": "1", "True": "1", "true": "1", "FALSE": "0", "False": "0", "false": "0"}
 # The most characters of a cell that a message quotes.
 MOST_QUOTED = 40
 SETTLE_DECIMAL = "Give `decimal` as . or , to settle it."
@@ -94,6 +96,7 @@ def parse_numbers(
     else:
         cells = cells.astype("str").str.strip().str.replace(_MINUS_SIGN, "-")
         cells = cells.mask(cells.isin(MISSING))
+        cells = cells.replace(TRUTH_VALUES)
         if decimal is None:
             decimal = _fitting_decimal_mark(cells.dropna(), place)
         numbers = _as_numbers(cells, decimal)

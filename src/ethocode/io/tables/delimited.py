@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ethocode.core import InputError, listed
+from ethocode.core import InputError, counted, listed
 from ethocode.io.tables.cells import MISSING, parse_labels, parse_numbers
-from ethocode.io.tables.table import Table
+from ethocode.io.tables.dialects import WHITESPACE, TopLines
+from ethocode.io.tables.table import Table, all_numbers
 
-# As a delimiter, this stands for any run of spaces and tabs.
-WHITESPACE = " "
+COMMENT_MARKS = ("#", "%")
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class DelimitedTable(Table):
             raise InputError(f"The column {listed(in_both)} is asked for in two roles.")
         cells = self._split({self.columns.index(name) for name in numbers})
         self._require_rows_that_fit(cells)
+        if self.delimiter == WHITESPACE:
+            self._require_no_gaps(cells.iloc[:, : len(self.columns)])
 
         parsed = {}
         for name in labels:
@@ -51,6 +53,13 @@ class DelimitedTable(Table):
             place = f"{self.source.path}, column {name!r}"
             parsed[name] = parse_numbers(cells[self.columns.index(name)], self.decimal, place)
         return pd.DataFrame(parsed, index=cells.index)
+
+    def has_numbers_on_top(self) -> bool:
+        """Tell whether the first filled row under the header holds a number."""
+        for fields in TopLines(self.source, self.text).rows(self.delimiter)[self.skipped_rows :]:
+            if any(fields):
+                return any(all_numbers([field]) for field in fields)
+        return False
 
     def _split(self, numeric: set[int]) -> pd.DataFrame:
         """Return all cells, by row number and position; `numeric` holds the numbers' positions."""
@@ -86,3 +95,28 @@ class DelimitedTable(Table):
                 f"{self.source.path}, row {too_long.idxmax()}: there are more values than the "
                 "header has names. Name every column, and quote values that hold the separator."
             )
+
+    def _require_no_gaps(self, cells: pd.DataFrame) -> None:
+        """Refuse a short row of spaced text, where an empty cell shifts the rest to the left."""
+        needed = len(self.columns)
+        while needed > 1 and _holds_remarks(cells[needed - 1]):
+            needed -= 1
+        # A recording that was stopped may end within its last row.
+        doubtful = cells.index[:-1][cells[needed - 1].isna()[:-1]]
+        if doubtful.empty:
+            return
+        lines = self.text.split("\n")
+        for row in doubtful:
+            count = len(lines[row - 1].split())
+            if count < needed and not lines[row - 1].startswith(COMMENT_MARKS):
+                raise InputError(
+                    f"{self.source.path}, row {row}: it has {counted(count, 'value')} for "
+                    f"{needed} columns, and spaces do not show which is empty. Write NaN in its "
+                    "place, or save the table as CSV."
+                )
+
+
+def _holds_remarks(column: pd.Series) -> bool:
+    """Tell a column that has text in a few rows, and nothing in the others."""
+    filled = column.dropna()
+    return 0 < len(filled) < len(column) / 2 and not all_numbers([str(filled.iloc[0])])

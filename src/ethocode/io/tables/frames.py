@@ -9,7 +9,7 @@ import pandas as pd
 
 from ethocode.core import InputError
 from ethocode.io.options import DecimalMark
-from ethocode.io.tables.cells import label_of, parse_numbers
+from ethocode.io.tables.cells import TRUTH_VALUES, label_of, parse_numbers
 from ethocode.io.tables.table import Table
 from ethocode.io.tables.variables import Variables
 
@@ -71,7 +71,7 @@ def as_label(value: object) -> str | None:
 
 def _typed(text: pd.Series, decimal: DecimalMark | None) -> pd.Series:
     """Return the column as integers or floats, or as it is if it holds any name."""
-    if text.str.fullmatch(_IDENTIFIER).any():
+    if text.str.fullmatch(_IDENTIFIER).any() or text.isin(TRUTH_VALUES).any():
         return text
     with suppress(InputError):  # some cell is no number
         # A measure can be infinite, as Kilosort's contamination is for some clusters.

@@ -1,63 +1,57 @@
-"""Find the table in a text: its header row and its delimiter.
+"""Find the table in a text or a workbook: its sheet and its header row.
 
 People put titles, blank rows and metadata above a header. So each of the top rows is tried as the
-header, with each delimiter, until one holds the columns that are wanted.
+header, until one holds the columns that are wanted.
 """
 
-import csv
-import io
-import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
-from ethocode.core import InputError
+from ethocode.core import InputError, listed
 from ethocode.io.files import Source
 from ethocode.io.options import DecimalMark
 from ethocode.io.tables.cells import SETTLE_DECIMAL
-from ethocode.io.tables.delimited import WHITESPACE, DelimitedTable
+from ethocode.io.tables.delimited import COMMENT_MARKS, DelimitedTable
+from ethocode.io.tables.dialects import DELIMITERS, NO_DELIMITER, WHITESPACE, TopLines
 from ethocode.io.tables.names import Names
-from ethocode.io.tables.table import Table, all_numbers
+from ethocode.io.tables.table import MOST_OFFERED, Table, all_numbers
 
-COMMENT_MARKS = ("#", "%")
-# The header is sought within this many rows and characters.
-_TOP_ROWS = 200
-_TOP_CHARACTERS = 2**22
 # The first line that is not a comment is sought within this many characters.
 _FIRST_LINE_CHARACTERS = 100_000
-# A comma comes late, so that decimal commas between semicolons or tabs are not split.
-_VISIBLE_DELIMITERS = (";", "\t", ",", "|")
-_DELIMITERS = (*_VISIBLE_DELIMITERS, WHITESPACE)
-# A row that none of the visible ones splits is a single column, or else it is spaced.
-_LAST_RESORTS = (";", WHITESPACE)
+# A row of metadata holds a key and a value.
+_FIELDS_OF_METADATA = 2
+
+
+class Sheet(NamedTuple):
+    """The text of a file or of one sheet, with Unix line ends, and the delimiters it may have."""
+
+    source: Source
+    text: str
+    delimiters: Sequence[str] = DELIMITERS
 
 
 @dataclass(frozen=True, eq=False)
 class TextFile:
-    """The text of a file, or that of each sheet of a workbook.
+    """The text of a file, or that of each sheet of a workbook that may hold the table."""
 
-    Attributes
-    ----------
-    source
-        The file.
-    sheets
-        Each sheet's text, with Unix line ends. They can be gone through more than once.
-    """
+    sheets: Sequence[Sheet]
 
-    source: Source
-    sheets: Iterable[str]
+    @property
+    def source(self) -> Source:
+        """The file, with its first sheet."""
+        return self.sheets[0].source
 
-    @cached_property
+    @property
     def text(self) -> str:
-        """The first sheet's text."""
-        for sheet in self.sheets:
-            return sheet
-        return ""
+        """The text, for a reader that has no columns by which to tell the right sheet."""
+        _require_one_sheet([sheet.source for sheet in self.sheets])
+        return self.sheets[0].text
 
     def starts_with_numbers(self) -> bool:
         """Tell text that has no header: its first line, after any comments, holds only numbers."""
-        for line in self.text[:_FIRST_LINE_CHARACTERS].split("\n"):
+        for line in self.sheets[0].text[:_FIRST_LINE_CHARACTERS].split("\n"):
             if line.strip() and not line.startswith(COMMENT_MARKS):
                 return re.fullmatch(r"(?:[-+.,;\d\seE]|nan|NaN)*", line) is not None
         return True
@@ -70,21 +64,30 @@ def find_table(
     *,
     accept: Callable[[Table], bool] | None = None,
 ) -> DelimitedTable:
-    """Return the table under the first row that has all the wanted columns, or that `accept` takes.
+    """Return the table under the header that has all the wanted columns, or that `accept` takes.
 
     Columns that are all wanted by number, from "1", need no header.
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be . or , but is {decimal!r}.")
-    by_number = _are_column_numbers(wanted)
-    rejected = []
-    for table in _candidates(file, decimal, by_number):
-        if accept is not None and accept(table):
-            return table
-        if all(table.has(names) for names in wanted):
-            return table
-        rejected.append(table)
 
+    def fits(table: Table) -> bool:
+        if accept is not None and accept(table):
+            return True
+        return all(table.has(names) for names in wanted)
+
+    by_number = _are_column_numbers(wanted)
+    readings = _without_header if by_number else _with_each_header
+    found = []
+    for sheet in file.sheets:
+        table = _fitting_table(readings(sheet, decimal), fits)
+        if table is not None:
+            found.append(table)
+    if found:
+        _require_one_sheet([table.source for table in found])
+        return _taken(found[0])
+
+    rejected = [table for sheet in file.sheets for table in readings(sheet, decimal)]
     if rejected:
         raise _error_for_closest(rejected, wanted)
     if by_number:
@@ -94,21 +97,70 @@ def find_table(
 
 def guess_table(file: TextFile, decimal: DecimalMark | None = None) -> DelimitedTable:
     """Return a table of which nothing is known: its header is the row with the most names."""
+    _require_one_sheet([sheet.source for sheet in file.sheets])
+    (sheet,) = file.sheets
     if file.starts_with_numbers():
-        numbered = _without_header(file.source, file.text, decimal)
-        if numbered is not None:
-            return numbered
-    candidates = _with_each_header(file.source, file.text, decimal)
+        for table in _without_header(sheet, decimal):
+            return table
+    candidates = _with_each_header(sheet, decimal)
     uncommented = [table for table in candidates if not table.columns[0].startswith("#")]
     if not uncommented:
         raise InputError(f"{file.source.path} holds no table.")
-    return max(uncommented, key=_likeness_to_a_header)
+    return _taken(max(uncommented, key=_likeness_to_a_header))
+
+
+def _taken(table: DelimitedTable) -> DelimitedTable:
+    """Enter in the account how many rows above a table were passed over."""
+    if table.skipped_rows > 1:
+        table.source.account.take("first row of data", str(table.skipped_rows + 1))
+    return table
+
+
+def _require_one_sheet(sources: Sequence[Source]) -> None:
+    """Ask which sheet is meant, if there are several."""
+    if len(sources) > 1:
+        names = listed((repr(source.sheet) for source in sources), MOST_OFFERED)
+        raise InputError(
+            f"{sources[0].path} has several sheets that could hold the table. Choose from {names} "
+            "with `sheet`."
+        )
+
+
+def _fitting_table(
+    readings: Iterable[DelimitedTable], fits: Callable[[Table], bool]
+) -> DelimitedTable | None:
+    """Return the first reading that fits, unless its header is metadata above another that does."""
+    found = None
+    for table in readings:
+        if (found is None or _is_metadata_above(found, table)) and fits(table):
+            found = table
+    return found
+
+
+def _is_metadata_above(upper: DelimitedTable, lower: DelimitedTable) -> bool:
+    """Tell whether a row such as "Stimulus,gratings" only seemed to be the header."""
+    rows_between = lower.skipped_rows - upper.skipped_rows - 1
+    if rows_between < 0 or any(all_numbers([name]) for name in lower.columns):
+        return False
+    if lower.columns == upper.columns:
+        # Merged cells make a header two rows high. Further down, it is that of a second table.
+        return rows_between == 0
+    upper_likeness = _likeness_to_a_header(upper)
+    lower_likeness = _likeness_to_a_header(lower)
+    if lower_likeness != upper_likeness:
+        return lower_likeness > upper_likeness
+    is_key_and_value = len(_names_in(upper)) <= _FIELDS_OF_METADATA
+    return is_key_and_value and _names_in(lower) != _names_in(upper) and lower.has_numbers_on_top()
+
+
+def _names_in(table: DelimitedTable) -> set[str]:
+    """Return the distinct fields of a header that are not numbers."""
+    return {name.casefold() for name in table.columns if name and not all_numbers([name])}
 
 
 def _likeness_to_a_header(table: DelimitedTable) -> tuple[bool, int]:
     """Return a sort key. Spaces part the words of any title, so a visible delimiter comes first."""
-    names = {name for name in table.columns if name and not all_numbers([name])}
-    return table.delimiter != WHITESPACE, len(names)
+    return table.delimiter != WHITESPACE, len(_names_in(table))
 
 
 def _are_column_numbers(wanted: Sequence[Names]) -> bool:
@@ -126,93 +178,48 @@ def _error_for_closest(tables: Sequence[Table], wanted: Sequence[Names]) -> Inpu
 
     closest = max(tables, key=closeness)
     lacking = [names for names in wanted if not closest.has(names)]
-    return closest.missing_column(lacking[0])
+    error = closest.missing_column(lacking[0])
+    if closest.source.sheet is not None:
+        return InputError(f"{error} That is its sheet {closest.source.sheet!r}; see `sheet`.")
+    encoding = closest.source.account.taken.get("encoding")
+    if encoding is not None:
+        return InputError(f"{error} It was read as {encoding}; see `encoding`.")
+    return error
 
 
-def _candidates(
-    file: TextFile, decimal: DecimalMark | None, by_number: bool
-) -> Iterator[DelimitedTable]:
-    """Yield each way to read each sheet as a table, the likeliest first."""
-    for text in file.sheets:
-        if by_number:
-            numbered = _without_header(file.source, text, decimal)
-            if numbered is not None:
-                yield numbered
-        else:
-            yield from _with_each_header(file.source, text, decimal)
-
-
-def _with_each_header(
-    source: Source, text: str, decimal: DecimalMark | None
-) -> Iterator[DelimitedTable]:
-    """Yield a table for each top row as the header, and each delimiter that splits that row."""
-    lines = _top_lines(text)
-    rows_by_delimiter = {mark: _split(source, lines, mark) for mark in _DELIMITERS}
-    for row in range(len(lines)):
-        # A quoted field can span lines, so a delimiter may give fewer rows than there are lines.
-        headers = {mark: rows[row] for mark, rows in rows_by_delimiter.items() if row < len(rows)}
-        for delimiter in _likely_delimiters(headers):
-            columns = [name.strip() for name in headers.get(delimiter, [])]
+def _with_each_header(sheet: Sheet, decimal: DecimalMark | None) -> Iterator[DelimitedTable]:
+    """Yield a table for each top row as the header."""
+    top = TopLines(sheet.source, sheet.text)
+    for row in range(len(top.lines)):
+        for delimiter in (top.delimiter(row, sheet.delimiters), WHITESPACE):
+            rows = top.rows(delimiter)[row:]
+            columns = [name.strip() for name in rows[0]] if rows else []
             if any(columns):
-                width = max(len(fields) for fields in rows_by_delimiter[delimiter][row:])
+                width = max(map(len, rows))
                 yield DelimitedTable(
-                    source, columns, decimal, text, delimiter, skipped_rows=row + 1, width=width
+                    sheet.source, columns, decimal, sheet.text, delimiter, row + 1, width
                 )
+            if len(columns) > 1:  # only a row in one piece may be several names between spaces
+                break
 
 
-def _likely_delimiters(headers: dict[str, list[str]]) -> Sequence[str]:
-    """Order the delimiters by how many fields they make of one row, given each one's fields."""
-    splitting = [mark for mark in _VISIBLE_DELIMITERS if len(headers.get(mark, [])) > 1]
-    if not splitting:
-        return _LAST_RESORTS
-    return sorted(splitting, key=lambda mark: len(headers[mark]), reverse=True)
-
-
-def _without_header(
-    source: Source, text: str, decimal: DecimalMark | None
-) -> DelimitedTable | None:
-    """Return the table that starts at the first row of numbers, with columns named "1", "2" ..."""
-    lines = _top_lines(text)
-    for row, line in enumerate(lines):
-        delimiter = _delimiter_of_numbers(source, line, decimal)
-        if delimiter is None:
-            continue
-        if delimiter == "," and decimal is None and re.fullmatch(r"-?\d+,\d+\s*", line):
+def _without_header(sheet: Sheet, decimal: DecimalMark | None) -> Iterator[DelimitedTable]:
+    """Yield the table that starts at the first row of numbers, with columns named "1", "2" ..."""
+    top = TopLines(sheet.source, sheet.text)
+    allowed = [mark for mark in sheet.delimiters if mark != decimal]
+    for row, line in enumerate(top.lines):
+        if "," in allowed and decimal is None and re.fullmatch(r"-?\d+,\d+\s*", line):
             raise InputError(
-                f"{source.path}, row {row + 1}: the comma could part two columns or mark "
+                f"{sheet.source.path}, row {row + 1}: the comma could part two columns or mark "
                 f"decimals. {SETTLE_DECIMAL}"
             )
-        width = max(len(fields) for fields in _split(source, lines[row:], delimiter))
-        columns = [str(number) for number in range(1, width + 1)]
-        return DelimitedTable(
-            source, columns, decimal, text, delimiter, skipped_rows=row, width=width
-        )
-    return None
-
-
-def _delimiter_of_numbers(source: Source, line: str, decimal: DecimalMark | None) -> str | None:
-    """Return the first delimiter that splits a line into numbers, if any does."""
-    if line.startswith("#"):
-        return None
-    visible = [mark for mark in _VISIBLE_DELIMITERS if mark in line and mark != decimal]
-    for delimiter in [*visible, WHITESPACE]:
-        fields = _split(source, [line], delimiter)[0]
-        if all_numbers(fields):
-            return delimiter
-    return None
-
-
-def _top_lines(text: str) -> list[str]:
-    """Return the lines among which the header is sought."""
-    return list(itertools.islice(io.StringIO(text[:_TOP_CHARACTERS]), _TOP_ROWS))
-
-
-def _split(source: Source, lines: list[str], delimiter: str) -> list[list[str]]:
-    """Return the fields of each row."""
-    if delimiter == WHITESPACE:
-        # NumPy's savetxt puts "# " before a header.
-        lines = [line.replace("\t", " ").strip().removeprefix("# ") for line in lines]
-    try:
-        return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        raise InputError(f"{source.path} is not a regular table: {error}.") from error
+        for delimiter in (top.delimiter(row, allowed), WHITESPACE):
+            if delimiter == NO_DELIMITER or line.startswith("#"):
+                continue
+            if all_numbers(top.split([line], delimiter)[0]):
+                width = max(map(len, top.split(top.lines[row:], delimiter)))
+                columns = [str(number) for number in range(1, width + 1)]
+                yield DelimitedTable(
+                    sheet.source, columns, decimal, sheet.text, delimiter, row, width
+                )
+                return
