@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import scipy.optimize
@@ -5,7 +7,9 @@ import scipy.stats
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
 
+from ethocode.core import NoteKind
 from ethocode.learning import fit
+from ethocode.learning.fitting.population import searches
 
 # Without learning, an animal has one parameter: its chance of responding. The tests integrate
 # over the logit of that chance on this grid.
@@ -132,3 +136,14 @@ def test_the_same_seed_gives_the_same_fit(six_animals):
     other = fit(six_animals.data, "constant", pooling="hierarchical", rng=1)
     assert_array_equal(again.points, six_animals.points)
     assert (other.points != six_animals.points).all()
+
+
+def test_a_fit_can_be_pickled(six_animals):
+    assert pickle.loads(pickle.dumps(six_animals)).held_out.equals(six_animals.held_out)
+
+
+def test_a_search_that_is_cut_short_says_so(bees, monkeypatch):
+    data = bees(step=False)
+    assert NoteKind.NOT_CONVERGED not in [note.kind for note in fit(data, "delta").notes]
+    monkeypatch.setattr(searches, "_MOST_STEPS", 0)
+    assert NoteKind.NOT_CONVERGED in [note.kind for note in fit(data, "delta").notes]

@@ -121,7 +121,7 @@ def _contrast_table(
             trade_offs.append(TradeOff("", "", np.nan, np.nan))
     table = pd.DataFrame(trade_offs, differences.value.indexes["source"], TradeOff._fields)
     # A joint test is one more chance of a false alarm, so the single ones count against it.
-    single = differences.p_value.values.ravel()
+    single = np.ravel(differences.to_dataset().p_value)
     corrected = holm(np.concatenate([table.pop("p_value").to_numpy(float), single]))
     return table.assign(
         p_corrected=corrected[: len(table)],

@@ -1,11 +1,11 @@
 """Fit each animal as a member of a population, which groups and conditions may shift."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from ethocode.core import InputError, listed
+from ethocode.core import InputError, Note, NoteKind, listed
 from ethocode.learning.fitting.candidate import Candidate
 from ethocode.learning.fitting.effects import METHOD, Effects, effects_of
 from ethocode.learning.fitting.places import Places
@@ -29,6 +29,15 @@ FEWEST_ANIMALS = 3
 # The study `seeds` of benchmarks/accuracy_groups.py measures the error that they leave.
 _DRAWS_AN_EFFECT = 40
 _FINAL_DRAWS_AN_EFFECT = 240
+# With fewer draws that count, an animal's log likelihood may be off by over 0.2 nats. A search that
+# is this many nats short of its peak is about a standard error from it.
+_LEAST_EFFECTIVE_DRAWS = 25
+_MOST_SHORTFALL = 0.5
+_NOT_CONVERGED = Note(
+    "The hierarchical fit did not settle, so its estimates and intervals may be off. Compare "
+    "another seed, or hold a parameter at a value.",
+    NoteKind.NOT_CONVERGED,
+)
 
 
 def fit_hierarchy(
@@ -49,6 +58,7 @@ class HierarchicalFit(AcrossAnimalsFit):
     def __init__(
         self, candidate: Candidate, starts: int, rng: Seed, level: float, shifts: Shifts
     ) -> None:
+        """Check the shifts, and give each trial its condition."""
         animals = len(candidate.data.subjects)
         if animals < FEWEST_ANIMALS:
             raise InputError(
@@ -100,11 +110,7 @@ class HierarchicalFit(AcrossAnimalsFit):
     def _search(self) -> None:
         """Fit the population. An animal's point is at the posterior mean of its logits."""
         design = Design(self.free, self._predictors, self._shifted)
-
-        def score(effects: np.ndarray, animals: np.ndarray) -> np.ndarray:
-            """Return the log likelihood (animal, draw) of effects (animal, effect, draw)."""
-            return self.candidate.log_likelihood(place_of(design.logits(effects)), animals).T
-
+        score = partial(_log_likelihood_of_effects, self.candidate, design)
         generator = np.random.default_rng(self.rng)
         shape = (design.animals, design.effects, _DRAWS_AN_EFFECT * design.effects)
         self._design = design
@@ -151,6 +157,16 @@ class HierarchicalFit(AcrossAnimalsFit):
             deviation[is_test] = population.deviation[is_test]
         return self._quadrature.posterior(Population(mean, deviation)).log_likelihood
 
+    def _own_notes(self) -> list[Note]:
+        """Also warn if the integral is inexact, or the search has stopped short of the peak."""
+        notes = super()._own_notes()
+        _, top, covariance = self._peak
+        shortfall = top.gradient @ covariance @ top.gradient / 2
+        fewest_draws = self._posterior.effective_draws().min()
+        if shortfall > _MOST_SHORTFALL or fewest_draws < _LEAST_EFFECTIVE_DRAWS:
+            notes.append(_NOT_CONVERGED)
+        return notes
+
     def _with_shared_non_learners(self, places: np.ndarray) -> np.ndarray:
         """Put the population's share of non-learners into places (parameter, ..., animal)."""
         if NON_LEARNERS in self.free:
@@ -179,3 +195,10 @@ class HierarchicalFit(AcrossAnimalsFit):
         added = student_margin(variance, self._animals - 1, self.level)
         centre = self._mean_logits
         return centre - np.hypot(low - centre, added), centre + np.hypot(high - centre, added)
+
+
+def _log_likelihood_of_effects(
+    candidate: Candidate, design: Design, effects: np.ndarray, animals: np.ndarray
+) -> np.ndarray:
+    """Return (animal, draw) for some animals' random effects (animal, effect, draw)."""
+    return candidate.log_likelihood(place_of(design.logits(effects)), animals).T

@@ -65,20 +65,13 @@ def fit(conditioning: Conditioning, models: Sequence[str] = (), **options: Any) 
     data = conditioning.observations
     settings = _completed(FitSettings(models=tuple(models), **options), data)
     _require_known_parameters(settings, data)
-    fits = _fit_models(data, settings)
-    comparison = learning.compare(list(fits.values()))
+    ranked = _fit_models(data, settings)
+    comparison = learning.compare(list(ranked.values()))
     best_model = comparison.table.index[0]
     group_of = _group_of(conditioning)
-    plan = EffectPlan.of(fits[best_model], group_of, settings.shifted)
-    effects = None
-    if plan.predictors:
-        # The models were ranked without the effects, so that these do not pick their own test.
-        in_hierarchy = replace(settings, pooling="hierarchical")
-        with_effects = _fit_model(data, in_hierarchy, best_model, **plan.arguments)
-        effects = with_effects.effects
-        if settings.pooling == "hierarchical":
-            fits[best_model] = with_effects
-    best = fits[best_model]
+    plan = EffectPlan.of(ranked[best_model], group_of, settings.shifted)
+    best, effects = _with_effects(ranked[best_model], plan, settings)
+    fits = ranked | {best_model: best}
 
     nodes = {
         "comparison": comparison.table.to_xarray(),
@@ -92,7 +85,7 @@ def fit(conditioning: Conditioning, models: Sequence[str] = (), **options: Any) 
     if group_of:
         nodes |= response_nodes(data, group_of)
     if settings.recovery > 0:
-        nodes |= _recovery(fits, settings)
+        nodes |= _recovery(ranked, settings)
     method = {"holds_out": best.holds_out, "predictors": plan.predictors}
     return result_tree(
         "fit",
@@ -199,6 +192,22 @@ def _group_of(conditioning: Conditioning) -> dict[str, str]:
     """Return the group of each animal that has data, by the name that its rows have."""
     subjects = conditioning.observations.subjects
     return {str(name): group for name, group in conditioning.groups.items() if name in subjects}
+
+
+def _with_effects(
+    best: learning.Fit, plan: EffectPlan, settings: FitSettings
+) -> tuple[learning.Fit, learning.Effects | None]:
+    """Return the fit to report and its effects, which come from a hierarchy under any pooling.
+
+    The models were ranked without the effects, so that these do not pick their own test.
+    """
+    if not plan.predictors:
+        return best, None
+    in_hierarchy = replace(settings, pooling="hierarchical")
+    shifted = _fit_model(best.data, in_hierarchy, best.candidate.name, **plan.arguments)
+    if settings.pooling == "hierarchical":
+        return shifted, shifted.effects
+    return best, shifted.effects
 
 
 def _own_warnings(fit: learning.Fit) -> list[Note]:

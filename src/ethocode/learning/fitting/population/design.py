@@ -57,6 +57,7 @@ class Design:
     def __init__(
         self, parameters: Sequence[str], predictors: Predictors, shifted: Collection[str]
     ) -> None:
+        """List the random effects, and build the linear maps."""
         self.parameters = list(parameters)
         self.between = predictors.between
         self._within = predictors.within

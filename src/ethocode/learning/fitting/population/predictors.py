@@ -84,6 +84,7 @@ class Predictors:
     """
 
     def __init__(self, data: Observations, shifts: Shifts) -> None:
+        """Sort the columns by whether they vary within any animal, and code each kind."""
         self._data = data
         self._shifts = shifts
         self._trials = _trial_table(data, shifts)
