@@ -107,8 +107,10 @@ def test_groups_and_conditions_are_compared_where_one_label_differs():
     logits = generator.normal(0, 0.1, (12, 2))
     logits[6:, 1] += 1
     table = precise(logits, strain=np.repeat(["wild", "mutant"], 6))
-    p = naive_of(table, group="strain", condition="drug").differences.p_corrected.to_series()
+    differences = naive_of(table, group="strain", condition="drug").differences
+    p = differences.p_corrected.to_series()
     assert len(p) == 4
+    assert p.min() / differences.p_value.min().item() == pytest.approx(4)
     assert [source for source, _ in p.index[p < 0.05]] == [
         "wild, 1 minus mutant, 1",
         "mutant, 0 minus mutant, 1",

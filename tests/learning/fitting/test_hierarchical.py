@@ -122,13 +122,11 @@ def test_the_share_of_non_learners_is_found(responses):
 
 
 def test_simulated_animals_differ_as_much_as_the_real_ones(responses):
-    # Their shrunken estimates would give little more than half of the excess variance.
     generator = np.random.default_rng(0)
     data = responses(generator.random((2000, 4)) < expit(generator.normal(0, 1.5, (2000, 1))))
-    copy = fit(data, "constant").simulated(generator)
-    assert copy.response.sum(axis=0).var() == pytest.approx(
-        data.response.sum(axis=0).var(), rel=0.1
-    )
+    found = fit(data, "constant")
+    assert logit(found.points).std() < 1.25
+    assert logit(found.drawn_points(generator)).std() == pytest.approx(1.5, abs=0.15)
 
 
 def test_the_same_seed_gives_the_same_fit(six_animals):
