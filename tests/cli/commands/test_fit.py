@@ -107,7 +107,7 @@ def test_a_condition_and_a_covariate_shift_the_parameters_that_are_named(bandit,
     assert (differences.low < 0).all()
     assert (differences.high > 0).all()
     assert rows[rows.measure == "mean_alpha"].condition.tolist() == ["saline", "LSD"]
-    assert "drug, age shifted the mean logit of alpha" in report()
+    assert "drug and age shifted the mean logit of alpha" in report()
 
 
 def test_an_animals_rows_name_the_animal_and_its_group(bandit, command):

@@ -263,8 +263,11 @@ def _parameters(parameters: Mapping[str, xr.Dataset], figure: Figure) -> None:
 
 def _estimates(ax: Axes, estimates: xr.Dataset) -> None:
     """Draw each source's estimate: by name if they are few, and otherwise by rank."""
+    by_name = estimates.sizes["source"] <= _MOST_NAMED
+    if not by_name and "animal" in estimates.coords:
+        estimates = estimates.isel(source=(estimates.animal != "").values)
     x = np.arange(estimates.sizes["source"]) + 1
-    if len(x) <= _MOST_NAMED:
+    if by_name:
         ax.set_xticks(x, [short(source, 18) for source in estimates.source.values], rotation=90)
     else:
         estimates = estimates.sortby("value")

@@ -22,6 +22,7 @@ _POOLINGS = {
 }
 _MEAN_ON_SCALE = "Animals were averaged on each parameter's scale, which is log-like for rates."
 _MIXED_MODEL = (
+    "Logits were of a parameter's place in its range, on a log-like scale for rates. "
     "The marginal likelihood was integrated by adaptive importance sampling, and maximised with "
     "weak penalties: normal with SD {weight_deviation:g} on the mean logits, and log(s) - s on "
     "each SD s over animals. The population's medians have profile-likelihood intervals, set to "
@@ -81,8 +82,9 @@ def effect_methods(settings: Mapping[str, Any], constants: Mapping[str, Any]) ->
             "over all parameters and pairs."
         )
     shifted = listed(settings["shifted"], most=20) if settings["shifted"] else "each parameter"
+    predictors = " and ".join(settings["predictors"])
     sentences = [
-        f"The best model was refitted as a mixed model, in which {listed(settings['predictors'])} "
+        f"The best model was refitted as a mixed model, in which {predictors} "
         f"shifted the mean logit of {shifted}. Whatever changed within an animal also had a random "
         "slope."
     ]
