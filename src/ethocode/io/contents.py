@@ -83,7 +83,7 @@ def frame_of(columns: Mapping[str, Any], index: Sequence[object]) -> pd.DataFram
     for name, values in columns.items():
         if len(values) != len(index):
             continue
-        if isinstance(values, list) and all(isinstance(one, int | float) for one in values):
+        if isinstance(values, list) and all(isinstance(one, int | float | np.number) for one in values):
             values = np.array(values)  # a cell array of numbers
         if isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and values.ndim == 1:
             cells[name] = _as_numbers(values)
@@ -129,6 +129,8 @@ class Units:
         The column of the trials that holds the stimulus's onset, if the format says so.
     invalid_times
         The intervals (start, stop) that no analysis should use. `observed` already lacks them.
+    event_times
+        For each of the `intervals` that lists events, its column of times.
     """
 
     spikes: dict[str, np.ndarray]
@@ -144,6 +146,7 @@ class Units:
     variables: Mapping[str, Sampled] = field(default_factory=dict)
     onset_column: str | None = None
     invalid_times: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+    event_times: dict[str, str] = field(default_factory=dict)
 
 
 def chosen_series(units: Units, wanted: str | None, *, needs_traces: bool) -> str | None:
@@ -233,10 +236,15 @@ class ArrayFile:
     def array(self, name: str | None, dimensions: tuple[int, ...]) -> np.ndarray:
         """Return the named array of numbers, or the only one with a fitting number of axes."""
         arrays = {key: value for key, value in self.variables().values.items() if _is_data(value)}
+        for key, array in arrays.items():
+            if array.ndim > max(dimensions):
+                arrays[key] = array.squeeze()
         fitting = [key for key, array in arrays.items() if array.ndim in dimensions]
         if name is not None:
             fitting = [key for key in fitting if key == name]
         if len(fitting) == 1:
+            if not self.is_bare:
+                self.source.account.take("variable", repr(fitting[0]))
             return arrays[fitting[0]]
 
         axes = " or ".join(str(count) for count in dimensions)

@@ -114,3 +114,11 @@ def test_every_label_and_each_sites_information_become_columns(write):
     assert [one.trials["size"].tolist() for one in recordings] == [[1, 2, 3], [4, 5, 6]]
     assert recordings[1].trials["odour"].tolist() == list("aba")
     assert recordings[1].units.to_dict("index") == {"site 2": {"animal": "m2", "depth": 20}}
+
+
+@pytest.mark.parametrize("field", ["the_bin_start_times", "sampling_interval"])
+def test_bins_start_where_the_file_says(field, monkeypatch, truth, counts):
+    monkeypatch.setitem(BINNING, field, [301, 501, 701])
+    path = write_binned_matlab(truth.labels)
+    assert_array_equal(counts([path], window=(0, 0.4)), [[9, 18]] * 3)
+    assert_array_equal(counts([path], window=(0.2, 0.6)), [[1, 2], [2, 4], [0, 0]])

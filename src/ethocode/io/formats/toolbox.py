@@ -142,12 +142,21 @@ def _from_binned_data(stored: Mapping[str, Any], stimulus: str, edge: float | No
         stored["binned_data"], labels, _struct(stored, "binned_labels"), site_info
     )
 
-    onset = _onset_column(site_info | binning)
-    bin_count = sites["site 1"].values.shape[1]
-    first_start = binning.get("start_time", 1) - onset
-    starts = first_start + binning["sampling_interval"] * np.arange(bin_count)
-    ends = starts + binning["bin_width"]
-    return _in_adjoining_bins(sites, starts * _MILLISECOND, ends * _MILLISECOND, edge)
+    first_columns, widths = _bin_columns(binning, sites["site 1"].values.shape[1])
+    starts = first_columns - _onset_column(site_info | binning)
+    return _in_adjoining_bins(sites, starts * _MILLISECOND, (starts + widths) * _MILLISECOND, edge)
+
+
+def _bin_columns(binning: Mapping[str, Any], bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the raster's column at which each bin starts, counted from 1, and each bin's width."""
+    # For bins of the user's own, the toolbox takes their starts in place of the interval.
+    starts = binning.get("the_bin_start_times", binning["sampling_interval"])
+    if "the_bin_start_times" not in binning and np.size(starts) == 1:
+        starts = binning.get("start_time", 1) + float(starts) * np.arange(bins)
+    widths = binning.get("the_bin_widths", binning["bin_width"])
+    if np.size(starts) != bins or np.size(widths) not in (1, bins):
+        raise InputError(f"The binning parameters do not fit the {bins:,} bins of the data.")
+    return np.ravel(starts).astype(float), np.ravel(widths).astype(float)
 
 
 def _binned_sites(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from ethocode.io.files import Source, about
 from ethocode.io.formats import lines, toolbox
 from ethocode.io.neurons import sampled
 from ethocode.io.neurons.array_files import ResponseVariable, response_variable, with_unit_vectors
+from ethocode.io.neurons.cell_arrays import recording_of_cells, stacked_trials
 from ethocode.io.neurons.counts import binned_recording, reading_of
 from ethocode.io.neurons.from_units import recording_of_units
 from ethocode.io.neurons.requests import FileRecordings, Request
@@ -25,7 +25,6 @@ from ethocode.io.tables.frames import whole_table
 from ethocode.io.tables.headers import TextFile, guess_table
 from ethocode.io.tables.names import ONSET
 from ethocode.io.tables.table import Table
-from ethocode.io.tables.times import column_units_per_second
 from ethocode.io.tables.variables import Variables
 from ethocode.spikes import Recording
 from ethocode.spikes.binned import as_matrix, require_bins
@@ -170,14 +169,16 @@ def _from_arrays(file: ArrayFile, request: Request) -> FileRecordings:
     variables = file.variables()
     trial_table = request.trial_table(own=variables)
     found = response_variable(variables, columns)
+    file.source.account.take("responses", f"variable {found.name!r}")
     values = variables.values[found.name]
     is_sampled = bool(columns.read_as) or bool(columns.series and found.times)
     notes: Sequence[Note] = ()
+    if isinstance(values, list) and columns.array_bin:
+        values = stacked_trials(found.name, values, file.source)
     if isinstance(values, list):
-        trains = _trains_in_cells(found.name, values, file.source, columns)
-        recording = on_one_clock(trains, trial_table, request.stimulus, columns)
+        recording = recording_of_cells(found.name, values, file.source, trial_table, request)
     elif columns.array_bin:
-        recording, notes = _from_bins(found.name, values, trial_table, request)
+        recording, notes = _from_bins(found.name, values, file.source, trial_table, request)
     elif _axes(values) <= 1 and not is_sampled:
         columns = replace(columns, time_column=found.name)
         return _from_spike_table(variables, trial_table, request.stimulus, columns)
@@ -192,35 +193,16 @@ def _axes(values: object) -> int:
     return sum(length > 1 for length in getattr(values, "shape", ()))
 
 
-def _trains_in_cells(
-    name: str, cells: list[Any], source: Source, columns: Columns
-) -> dict[str, np.ndarray]:
-    """Return the times in each cell as a unit's spikes, in seconds. Units are numbered from 1."""
-    trains = []
-    for cell in cells:
-        if isinstance(cell, list | str | dict):
-            raise InputError(
-                f"{source.path}: {name} must hold one list of spike times for each unit."
-            )
-        if cell is None:
-            trains.append(np.empty(0))
-        else:
-            trains.append(np.ravel(cell).astype(float))
-    has_fractions = any((train % 1).any() for train in trains)
-    per_second = column_units_per_second(
-        source, name, columns.time_unit, could_be_seconds=has_fractions
-    )
-    return {str(number): train / per_second for number, train in enumerate(trains, 1)}
-
-
 def _from_bins(
-    name: str, values: np.ndarray, trial_table: Table, request: Request
+    name: str, values: np.ndarray, source: Source, trial_table: Table, request: Request
 ) -> tuple[Recording, Sequence[Note]]:
     """Read values as (trial, time), or as (trial, unit, time) with units numbered from 1."""
     columns = request.columns
     if not columns.array_bin or np.ndim(values) not in (2, 3):
         raise _unknown_layout(request.path, name, values)
     labels = labels_in_order(trial_table, request.stimulus)
+    axes = "trial x time" if np.ndim(values) == 2 else "trial x unit x time"
+    source.account.take(f"axes of {name!r}", axes)
     with about(request.path):
         require_bins(columns.array_start, columns.array_bin)
         values = as_matrix(values)

@@ -1,6 +1,5 @@
 """Named arrays, such as a MATLAB file's variables, as the columns of a table."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,11 +12,14 @@ from ethocode.core import InputError, listed
 from ethocode.io.files import Source
 from ethocode.io.options import DecimalMark
 from ethocode.io.tables.cells import label_of, parse_numbers
-from ethocode.io.tables.names import Names
+from ethocode.io.tables.names import Names, stated_unit
 from ethocode.io.tables.table import Table
+from ethocode.io.tables.times import units_per_second
 
 # One value for each row. A cell array of MATLAB's arrives as a list.
 Vector = np.ndarray | list[Any]
+# A char vector such as 'LRRL' has a label in each letter. In a name, few letters repeat.
+_LEAST_USES_OF_A_LETTER = 2
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,14 @@ class Variables(Table):
         uses = Counter(full_name[-1] for full_name in fields)
         named = {}
         for full_name, value in fields.items():
-            own_name = full_name[-1]
-            if uses[own_name] == 1:
-                named[own_name] = value
-            else:
-                named[".".join(full_name)] = value
+            name = full_name[-1]
+            if uses[name] > 1:
+                name = ".".join(full_name)
+            if _holds_durations(value):
+                if stated_unit(name) is None:
+                    name += " (s)"
+                value = _in_unit(value, units_per_second(stated_unit(name), name))
+            named[name] = value
         return cls(source, list(named), decimal, named)
 
     def find(self, names: Names) -> str | None:
@@ -133,8 +138,10 @@ class Variables(Table):
         """Return a variable that has one value in each row, and refuse any other."""
         value = self.values[name]
         if isinstance(value, list):
-            if all(np.size(cell) <= 1 for cell in value):
+            if all(_is_single(cell) for cell in value):
                 return value
+        elif isinstance(value, str) and len(set(value)) <= len(value) / _LEAST_USES_OF_A_LETTER:
+            return list(value)
         else:
             array = np.squeeze(value)
             is_record_array = array.dtype.names is not None
@@ -150,9 +157,30 @@ def _flattened(values: Mapping[str, Any], parents: tuple[str, ...]) -> dict[tupl
         full_name = (*parents, name)
         if isinstance(value, Mapping):
             fields.update(_flattened(value, full_name))
-        elif not re.fullmatch("__.*__", name):  # SciPy adds __header__ and the like
+        else:
             fields[full_name] = value
     return fields
+
+
+def _holds_durations(value: Any) -> bool:
+    """Tell an array of durations, or cells with any."""
+    if isinstance(value, list):
+        return any(_holds_durations(cell) for cell in value)
+    return isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "m"
+
+
+def _in_unit(value: Any, per_second: float) -> Any:
+    """Return durations as plain numbers, in the unit that their variable's name states."""
+    if isinstance(value, list):
+        return [_in_unit(cell, per_second) for cell in value]
+    if not _holds_durations(value):
+        return value
+    return value.astype("timedelta64[ns]") / np.timedelta64(1, "s") * per_second
+
+
+def _is_single(cell: Any) -> bool:
+    """Tell a cell that holds one value, or none."""
+    return not isinstance(cell, list | dict) and np.size(cell) <= 1
 
 
 def _as_labels(vector: Vector) -> pd.Categorical:
@@ -167,6 +195,8 @@ def _as_cells(vector: Vector) -> pd.Series:
     """Return a column that `parse_numbers` can take, with true and false as 1 and 0."""
     if len(vector) == 0:
         return pd.Series(np.empty(0))
+    if isinstance(vector, list):  # an empty cell is a missing value
+        vector = [np.nan if cell is None or np.size(cell) == 0 else cell for cell in vector]
     cells = pd.Series(vector, copy=False)
     if cells.dtype == bool:
         return cells.astype(int)

@@ -1,0 +1,146 @@
+"""Spike times in MATLAB's cells or structs: one for each unit, each trial, or each of both."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ethocode.core import InputError
+from ethocode.io.files import Source
+from ethocode.io.neurons.requests import Request
+from ethocode.io.neurons.trials import labels_in_order, on_one_clock
+from ethocode.io.tables.frames import whole_table
+from ethocode.io.tables.names import ONSET
+from ethocode.io.tables.table import Table
+from ethocode.io.tables.times import column_units_per_second
+from ethocode.spikes import Recording
+
+# The spike times of each unit in each trial, as [unit][trial].
+Grid = list[list[np.ndarray]]
+# In seconds. Onsets that lie closer together are times within each trial.
+_CLOSEST_TRIALS = 0.2
+_MANY_CELLS = 10
+
+
+def recording_of_cells(
+    name: str, cells: list[Any], source: Source, trial_table: Table, request: Request
+) -> Recording:
+    """Join the variable of this name with its trials. Units are numbered from 1."""
+    rows = _rows_in_seconds(name, cells, source, request)
+    labels, onsets = _labels_and_onsets(trial_table, request)
+    is_vector = all(len(row) == 1 for row in rows)
+    if is_vector and not _are_trials([row[0] for row in rows], labels, onsets):
+        source.account.take(f"cells of {name!r}", "one for each unit")
+        trains = {str(number): row[0] for number, row in enumerate(rows, 1)}
+        return on_one_clock(trains, trial_table, request.stimulus, request.columns)
+
+    grid = _by_unit_and_trial(name, rows, len(labels), source)
+    if onsets is not None and _share_the_clock(grid, onsets):
+        grid = [[times - onset for times, onset in zip(unit, onsets, strict=True)] for unit in grid]
+        source.account.take(f"times of {name!r}", "on the clock of the onsets")
+    else:
+        source.account.take(f"times of {name!r}", "from each trial's onset")
+    recording = _cut_into_trials(grid, labels, source)
+    return replace(recording, trials=whole_table(trial_table, len(labels)))
+
+
+def stacked_trials(name: str, cells: list[Any], source: Source) -> np.ndarray:
+    """Return each trial's values in bins, (time,) or (unit, time), as one array."""
+    try:
+        return np.array(cells, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{source.path}: with `array_bin`, each cell of {name} must hold one trial's bins, and "
+            "all must have one shape."
+        ) from error
+
+
+def _rows_in_seconds(name: str, cells: list[Any], source: Source, request: Request) -> Grid:
+    """Return the cells as they are stored, [row][column]. A vector of cells is one column."""
+    rows = []
+    for row in cells:
+        row_cells = row if isinstance(row, list) else [row]
+        rows.append([_times(cell, name, source) for cell in row_cells])
+    has_fractions = any((times % 1).any() for row in rows for times in row)
+    per_second = column_units_per_second(
+        source, name, request.columns.time_unit, could_be_seconds=has_fractions
+    )
+    return [[times / per_second for times in row] for row in rows]
+
+
+def _times(cell: Any, name: str, source: Source) -> np.ndarray:
+    """Return one cell's times, without the NaN that pad them."""
+    if cell is None:
+        return np.empty(0)
+    if isinstance(cell, list | str | dict) or np.ndim(cell) > 1:
+        raise InputError(f"{source.path}: each cell of {name} must hold one list of spike times.")
+    times = np.ravel(cell).astype(float)
+    return times[np.isfinite(times)]
+
+
+def _labels_and_onsets(table: Table, request: Request) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return each trial's label, and its onset if the table has those."""
+    columns = request.columns
+    if request.stimulus and not columns.onset_column and not table.has(ONSET):
+        return labels_in_order(table, request.stimulus), None
+    trials = on_one_clock({}, table, request.stimulus, columns)
+    return trials.stimulus, trials.onsets
+
+
+def _are_trials(trains: list[np.ndarray], labels: np.ndarray, onsets: np.ndarray | None) -> bool:
+    """Tell one unit's trials from as many units. A unit's spikes run through the session."""
+    if onsets is None:
+        return len(trains) == len(labels)
+    session = np.ptp(onsets)
+    longest = max((np.ptp(times) for times in trains if len(times) > 0), default=0)
+    if len(trains) != len(labels):  # trials all the same, if many are each a small part of it
+        return len(trains) >= _MANY_CELLS and 0 < longest < session / _MANY_CELLS
+    are_within_trials = session < _CLOSEST_TRIALS * len(onsets)
+    return bool(are_within_trials or longest < session / 2)
+
+
+def _by_unit_and_trial(name: str, rows: Grid, trials: int, source: Source) -> Grid:
+    """Turn the cells so that the axis with one for each trial comes second."""
+    # An empty cell may stand in for a whole row of them.
+    width = max(len(row) for row in rows)
+    rows = [row * width if len(row) == 1 and len(row[0]) == 0 else row for row in rows]
+    is_regular = all(len(row) == width for row in rows)
+    if not is_regular or trials not in (len(rows), width):
+        raise InputError(
+            f"{source.path}: {name} has {len(rows):,} rows of up to {width:,} cells, for "
+            f"{trials:,} trials. Give each unit one cell for each trial."
+        )
+    if len(rows) == width:
+        raise InputError(
+            f"{source.path}: {name} has as many units as trials, so nothing tells its axes apart. "
+            "Save the spikes as three vectors: time, unit and trial."
+        )
+    if width == trials:
+        source.account.take(f"cells of {name!r}", "unit x trial")
+        return rows
+    source.account.take(f"cells of {name!r}", "trial x unit")
+    return [list(column) for column in zip(*rows, strict=True)]
+
+
+def _share_the_clock(grid: Grid, onsets: np.ndarray) -> bool:
+    """Tell times on the onsets' clock from times within trials, which most onsets come after."""
+    latest = max((times.max() for unit in grid for times in unit if len(times) > 0), default=0)
+    return bool(np.median(onsets) <= latest)
+
+
+def _cut_into_trials(grid: Grid, labels: np.ndarray, source: Source) -> Recording:
+    """Make a recording of times from each trial's onset."""
+    spikes = {}
+    labelled_times = []
+    is_labelled = np.not_equal(labels, None)
+    for number, unit in enumerate(grid, 1):
+        trial_of_spike = np.repeat(np.arange(len(unit)), [len(times) for times in unit])
+        # A trial without an onset has no label, and its times mean nothing.
+        kept = is_labelled[trial_of_spike]
+        times = np.concatenate(unit)[kept]
+        spikes[str(number)] = (trial_of_spike[kept], times)
+        labelled_times.append(times)
+    times = np.concatenate(labelled_times)
+    if len(times) == 0:
+        raise InputError(f"{source.path} has no spike in any trial.")
+    return Recording.from_trials(spikes, labels, (times.min(), times.max()))
