@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 
 from ethocode import InputError
 from ethocode.io.options import TableFormat
-from ethocode.io.readers import open_table
+from ethocode.io.readers import open_table, read_text_file
+from ethocode.io.tables.headers import guess_table
 
 CLEAN = "odour,time_s\nNA,0.5\n007,-1.25\nGrün,1200\n"
 
@@ -150,3 +151,20 @@ def test_another_code_page_is_read_when_it_is_named(tmp_path, encoding, label):
     for wrong in ("utf-8", "klingon", "hex"):
         with pytest.raises(InputError, match="`encoding`"):
             read(tmp_path / "t.csv", encoding=wrong)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("E1,E2\n0,1\n", ["E1", "E2"]),
+        ("1e3,2.E-1\n0,1\n", ["1", "2"]),
+        ("bee,1,2\nb1,0,1\nb2,1,1\n", ["bee", "1", "2"]),
+        ("7\t30 Jun 17\t14:32\t1\t0\n8\t30 Jun 17\t14:34\t1\t3\n", list("12345")),
+        ("scorer,n,n\nbodyparts,nose,nose\ncoords,x,y\n0,1,2\n", ["frame", "nose x", "nose y"]),
+        ("individuals,m1\nbodyparts,ear\ncoords,x\n0,1\n", ["frame", "m1 ear x"]),
+    ],
+)
+def test_the_columns_of_a_table_of_which_nothing_is_known(tmp_path, content, columns):
+    (tmp_path / "t.csv").write_text(content)
+    assert guess_table(read_text_file(tmp_path / "t.csv")).columns == columns
+    assert open_table(tmp_path / "t.csv", columns).columns == columns

@@ -22,6 +22,8 @@ from ethocode.io.tables.table import MOST_OFFERED, Table, all_numbers
 _FIRST_LINE_CHARACTERS = 100_000
 # A row of metadata holds a key and a value.
 _FIELDS_OF_METADATA = 2
+# How the rows start that DeepLabCut puts above the row "coords".
+_UPPER_LEVELS = (["individuals"], ["bodyparts"])
 
 
 class Sheet(NamedTuple):
@@ -53,7 +55,7 @@ class TextFile:
         """Tell text that has no header: its first line, after any comments, holds only numbers."""
         for line in self.sheets[0].text[:_FIRST_LINE_CHARACTERS].split("\n"):
             if line.strip() and not line.startswith(COMMENT_MARKS):
-                return re.fullmatch(r"(?:[-+.,;\d\seE]|nan|NaN)*", line) is not None
+                return re.fullmatch(r"(?:[-+.,;\d\s]|(?<=[\d.])[eE]|nan|NaN)*", line) is not None
         return True
 
 
@@ -99,7 +101,9 @@ def guess_table(file: TextFile, decimal: DecimalMark | None = None) -> Delimited
     """Return a table of which nothing is known: its header is the row with the most names."""
     _require_one_sheet([sheet.source for sheet in file.sheets])
     (sheet,) = file.sheets
-    if file.starts_with_numbers():
+    top = TopLines(sheet.source, sheet.text)
+    is_log = bool(top.lines) and _starts_a_log(top.rows(top.delimiter(0, sheet.delimiters)))
+    if file.starts_with_numbers() or is_log:
         for table in _without_header(sheet, decimal):
             return table
     candidates = _with_each_header(sheet, decimal)
@@ -192,15 +196,39 @@ def _with_each_header(sheet: Sheet, decimal: DecimalMark | None) -> Iterator[Del
     top = TopLines(sheet.source, sheet.text)
     for row in range(len(top.lines)):
         for delimiter in (top.delimiter(row, sheet.delimiters), WHITESPACE):
-            rows = top.rows(delimiter)[row:]
-            columns = [name.strip() for name in rows[0]] if rows else []
+            rows = top.rows(delimiter)
+            columns = _column_names(rows, row)
             if any(columns):
-                width = max(map(len, rows))
+                width = max(map(len, rows[row:]))
                 yield DelimitedTable(
                     sheet.source, columns, decimal, sheet.text, delimiter, row + 1, width
                 )
             if len(columns) > 1:  # only a row in one piece may be several names between spaces
                 break
+
+
+def _column_names(rows: list[list[str]], row: int) -> list[str]:
+    """Return a row's fields. DeepLabCut spreads a name such as "nose x" over several rows."""
+    if row >= len(rows):
+        return []
+    names = [name.strip() for name in rows[row]]
+    if names[:1] in _UPPER_LEVELS and ["coords"] in (below[:1] for below in rows[row : row + 3]):
+        return []
+    if names[:1] != ["coords"]:
+        return names
+    levels = [above for above in rows[:row] if above[:1] in _UPPER_LEVELS]
+    if not levels:
+        return names
+    joined = [" ".join(parts) for parts in zip(*levels, names, strict=False)]
+    return ["frame", *joined[1:]]
+
+
+def _starts_a_log(rows: list[list[str]]) -> bool:
+    """Tell numbered rows, as of an activity monitor, with a date or a status among the numbers."""
+    if len(rows) < 2 or not rows[0]:
+        return False
+    first, second = ([all_numbers([field]) for field in fields] for fields in rows[:2])
+    return first[0] and first == second and sum(first) > len(first) / 2
 
 
 def _without_header(sheet: Sheet, decimal: DecimalMark | None) -> Iterator[DelimitedTable]:
@@ -216,7 +244,8 @@ def _without_header(sheet: Sheet, decimal: DecimalMark | None) -> Iterator[Delim
         for delimiter in (top.delimiter(row, allowed), WHITESPACE):
             if delimiter == NO_DELIMITER or line.startswith("#"):
                 continue
-            if all_numbers(top.split([line], delimiter)[0]):
+            rows = top.split(top.lines[row : row + 2], delimiter)
+            if all_numbers(rows[0]) or _starts_a_log(rows):
                 width = max(map(len, top.split(top.lines[row:], delimiter)))
                 columns = [str(number) for number in range(1, width + 1)]
                 yield DelimitedTable(
