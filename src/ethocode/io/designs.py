@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ethocode import learning
+from ethocode.core import InputError
 from ethocode.io.files import about
 from ethocode.io.options import TableFormat
 from ethocode.io.readers import read_text_file, reader_for
@@ -54,5 +55,9 @@ def _from_calmr_table(file: TextFile, outcome: str) -> learning.Design:
     # R writes its row names under an empty header.
     named_columns = [name for name in table.columns if name]
     rows = table.read(labels=named_columns).astype(object).fillna("")
-    with about(file.source.path):
-        return learning.from_calmr(rows.to_numpy().tolist(), outcome=outcome)
+    with about(table.source.path):
+        design = learning.from_calmr(rows.to_numpy().tolist(), outcome=outcome)
+        kinds = [kind for group in design.groups for phase in group.phases for kind in phase.types]
+        if not any(kind.reinforced for kind in kinds):
+            raise InputError(f"No trial has the stimulus {outcome}. Name the US with `outcome`.")
+    return design

@@ -26,9 +26,33 @@ def test_without_a_rate_a_folder_can_be_inspected_but_not_read(phy_folder):
     assert inspection.command[-2:] == ["--sample-rate", "RATE"]
 
 
-def test_the_curators_labels_replace_the_sorters(phy_folder):
-    (phy_folder / "cluster_KSLabel.tsv").write_text("cluster_id\tKSLabel\n0\tmua\n5\tmua\n")
-    assert read_units(phy_folder).quality == {"0": "mua", "5": "good"}
+@pytest.mark.parametrize(
+    ("files", "quality"),
+    [
+        ({"group": "cluster_id\tgroup\n"}, {"0": "good", "5": "mua"}),
+        ({"group": "cluster_id\tgroup\n5\tnoise\n"}, {"5": "noise"}),
+        ({"info": "cluster_id\tKSLabel\tgroup\n0\tgood\t\n5\tmua\tnoise\n"}, {"5": "noise"}),
+        ({"info": "id\tgroup\n0\tgood\n", "group": "cluster_id\tgroup\n5\tmua\n"}, {"5": "mua"}),
+    ],
+    ids=["not curated", "partly curated", "only the summary", "a stale summary"],
+)
+def test_the_sorters_labels_never_fill_in_for_the_curators(phy_folder, files, quality):
+    (phy_folder / "cluster_KSLabel.tsv").write_text("cluster_id\tKSLabel\n0\tgood\n5\tmua\n")
+    for name, content in files.items():
+        (phy_folder / f"cluster_{name}.tsv").write_text(content)
+    assert read_units(phy_folder).quality == quality
+
+
+@pytest.mark.parametrize(
+    ("rows", "names"),
+    [("0\t5\n5\t3\n", ["5", "3"]), ("0\ta\n5\tb\n", ["a", "b"]), ("0\t7\n", ["7", "8"])],
+)
+def test_units_have_the_ids_that_spikeinterface_gave_them(phy_folder, rows, names):
+    (phy_folder / "cluster_si_unit_ids.tsv").write_text("cluster_id\tsi_unit_id\n" + rows)
+    units = read_units(phy_folder)
+    assert [len(units.spikes[name]) for name in names] == [1, 2]
+    assert units.quality == {names[1]: "good"}
+    assert units.table.loc[names, "cluster_id"].tolist() == ["0", "5"]
 
 
 def test_templates_stand_in_for_clusters_with_a_note(phy_folder):

@@ -15,6 +15,7 @@ from ethocode.io.tables.cells import label_of
 if TYPE_CHECKING:
     import h5py
 
+_NO_COLUMNS = ("spike_times", "electrodes")
 _ELECTRODES = "general/extracellular_ephys/electrodes"
 
 
@@ -51,30 +52,74 @@ def split_into_rows(
 
 
 def plain_columns(path: Path, table: "h5py.Group") -> dict[str, np.ndarray]:
-    """Return a table's columns that have one number or one text in each row."""
+    """Return the columns that have a number or a text in each row, or a list of texts."""
     import h5py
 
-    names = list(table)
+    datasets = {name: item for name, item in table.items() if isinstance(item, h5py.Dataset)}
+    # An index or an enum's elements belong to a column. A name such as image_index does not tell.
+    indexes = [name for name, item in datasets.items() if "target" in item.attrs]
+    elements = [f"{name}_elements" for name, item in datasets.items() if "elements" in item.attrs]
     columns = {}
-    for name in names:
-        is_ragged = f"{name}_index" in names
-        is_index = name.endswith("_index") and name.removesuffix("_index") in names
-        if is_ragged or is_index:
+    for name, dataset in datasets.items():
+        if name in (*indexes, *elements, *_NO_COLUMNS) or not _has_single_values(dataset):
             continue
-        column = table.get(name)
-        if not isinstance(column, h5py.Dataset) or column.ndim != 1:
-            continue
-        if column.dtype.kind in "biuf" or h5py.check_string_dtype(column.dtype):
-            columns[name] = loaded(path, column)
+        if f"{name}_index" not in indexes:
+            columns[name] = _values(path, dataset)
+        elif f"{name}_index_index" not in indexes:
+            cells = _ragged_cells(path, table, name)
+            if cells is not None:
+                columns[name] = cells
     return columns
 
 
+def _has_single_values(dataset: "h5py.Dataset") -> bool:
+    """Tell numbers or texts of the shape (n,) or (n, 1)."""
+    import h5py
+
+    is_vector = dataset.ndim > 0 and dataset.shape[1:] in ((), (1,))
+    return is_vector and (dataset.dtype.kind in "biuf" or bool(h5py.check_string_dtype(dataset.dtype)))
+
+
+def _values(path: Path, dataset: "h5py.Dataset") -> np.ndarray:
+    """Return a vector. An enum stores the positions of its values in a list of elements."""
+    values = loaded(path, dataset).ravel()
+    if "elements" in dataset.attrs:
+        return loaded(path, dataset.file[dataset.attrs["elements"]])[values]
+    return values
+
+
+def _ragged_cells(path: Path, table: "h5py.Group", name: str) -> np.ndarray | None:
+    """Join each row's texts, as of tags. Numbers make a column only if no row has several."""
+    dataset = table[name]
+    is_numeric = dataset.dtype.kind in "biuf" and "elements" not in dataset.attrs
+    if is_numeric and len(dataset) > len(table[f"{name}_index"]):
+        return None
+    rows = split_into_rows(path, table, name, _values(path, dataset))
+    if not is_numeric:
+        # Tags are a set: their order must not make two stimuli of one.
+        in_order = sorted if name == "tags" else list
+        texts = [", ".join(in_order(filter(None, map(label_of, row)))) for row in rows]
+        return np.array(texts, object)
+    if any(len(row) > 1 for row in rows):
+        return None
+    return np.array([row[0] if len(row) == 1 else np.nan for row in rows])
+
+
+def unit_names(columns: dict[str, np.ndarray]) -> list[str]:
+    """Name units by `unit_name`, where SpikeInterface keeps the sorter's ids, or else by `id`."""
+    names = [label_of(value) for value in columns.get("unit_name", ())]
+    if names and None not in names:
+        return row_names(np.array(names))
+    return row_names(columns["id"])
+
+
 def unit_table(
-    path: Path, units: "h5py.Group", names: list[str]
+    path: Path, units: "h5py.Group", columns: dict[str, np.ndarray], names: list[str]
 ) -> tuple[pd.DataFrame, list[Note]]:
     """Return the units' plain columns. A unit without a `location` gets its electrodes'."""
-    columns = plain_columns(path, units)
-    del columns["id"]
+    columns = dict(columns)
+    if names == row_names(columns["id"]):
+        del columns["id"]
     locations = [label_of(value) for value in columns.get("location", [""] * len(names))]
     unclear = []
     if None in locations:

@@ -1,6 +1,7 @@
 """The folders that Kilosort writes and Phy curates. Their params.py is parsed, and never run."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,23 @@ from ethocode.io.descriptions.sorted_units import describe_units
 from ethocode.io.files import Source
 from ethocode.io.formats import npy, text
 from ethocode.io.options import TableFormat
-from ethocode.io.tables.frames import as_labels, whole_table
+from ethocode.io.tables.frames import as_labels, as_numbers, whole_table
 from ethocode.io.tables.headers import find_table
 
 SPIKE_TIMES = "spike_times.npy"
-# A later file overrides an earlier one, so a curator's labels replace the sorter's.
-_LABEL_FILES = ("cluster_KSLabel.tsv", "cluster_groups.csv", "cluster_group.tsv")
-_LABEL_COLUMNS = ("group", "KSLabel")
 _INFO_FILE = "cluster_info.tsv"
 _ID_COLUMNS = ("cluster_id", "id")
-_WORDS_IN_HEADER = 2
+_SPIKEINTERFACE_IDS = "si_unit_id"
+# The first of these files and columns that labels any cluster gives all labels. Kilosort also
+# copies its own into cluster_group.tsv, under its own header.
+_LABELS = (
+    ("cluster_group.tsv", "group"),
+    ("cluster_groups.csv", "group"),
+    (_INFO_FILE, "group"),
+    ("cluster_group.tsv", "KSLabel"),
+    ("cluster_KSLabel.tsv", "KSLabel"),
+    (_INFO_FILE, "KSLabel"),
+)
 _RATE_LINE = re.compile(
     r"^\s*sample_rate\s*=\s*(\d+\.?\d*(?:[eE]\+?\d+)?)\s*(?:#.*)?$", re.MULTILINE
 )
@@ -55,7 +63,8 @@ def read(folder: Path, sample_rate: float | None = None) -> Units:
         table["quality"] = pd.Series(quality, dtype="str")
     sources = (sample_source, cluster_source, *rate_sources, *label_sources, *table_sources)
     distinct_sources = tuple(dict.fromkeys(sources))
-    return Units(spikes, distinct_sources, quality, notes=(*notes, *table_notes), table=table)
+    units = Units(spikes, distinct_sources, quality, notes=(*notes, *table_notes), table=table)
+    return _with_spikeinterface_ids(units)
 
 
 def describe(folder: Path, table_format: TableFormat) -> Inspection:
@@ -103,22 +112,36 @@ def _sample_rate(folder: Path, given: float | None) -> tuple[float, list[Source]
 
 
 def _cluster_labels(folder: Path) -> tuple[dict[str, str], list[Source]]:
-    """Return the label of each cluster that has one, and the files that gave them."""
-    labels: dict[str, str] = {}
-    sources = []
-    for name in _LABEL_FILES:
+    """Return the curator's labels or, if there are none at all, the sorter's; and their file."""
+    for name, column in _LABELS:
         if not (folder / name).exists():
             continue
-        file = text.read(folder / name)
-        if len(file.text.split()) <= _WORDS_IN_HEADER:  # nothing has been labelled yet
-            continue
-        table = find_table(file, ["cluster_id", _LABEL_COLUMNS])
-        id_column = table.column("cluster_id")
-        label_column = table.column(_LABEL_COLUMNS)
-        rows = table.read(labels=[id_column, label_column]).dropna()
-        labels.update(zip(rows[id_column], rows[label_column], strict=True))
-        sources.append(file.source)
-    return labels, sources
+        rows, source = _rows_by_cluster(folder / name)
+        if column in rows and rows[column].notna().any():
+            source.account.take_columns({"quality": column})
+            labels = rows[column].dropna()
+            return dict(zip(labels.index, as_labels(labels), strict=True)), [source]
+    return {}, []
+
+
+def _with_spikeinterface_ids(units: Units) -> Units:
+    """Give the units the ids that they had before SpikeInterface exported them, if it did."""
+    if _SPIKEINTERFACE_IDS not in units.table:
+        return units
+    ids = units.table[_SPIKEINTERFACE_IDS]
+    # A cluster that was split or merged in Phy has no id of its own, and gets the next free one.
+    is_new = ids.isna() | ids.duplicated(keep=False)
+    first_free = int(as_numbers(ids).fillna(-1).max()) + 1
+    names = as_labels(ids)
+    names[is_new] = [str(first_free + k) for k in range(is_new.sum())]
+    name_of = dict(zip(ids.index, names, strict=True))
+    units.sources[0].account.take_columns({"names of the units": _SPIKEINTERFACE_IDS})
+    return replace(
+        units,
+        spikes={name_of[cluster]: times for cluster, times in units.spikes.items()},
+        quality={name_of[cluster]: label for cluster, label in units.quality.items()},
+        table=units.table.assign(cluster_id=ids.index).set_axis(names),
+    )
 
 
 def _cluster_table(folder: Path, names: list[str]) -> tuple[pd.DataFrame, list[Source], list[Note]]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ethocode.core import InputError
 from ethocode.io.files import Source
@@ -132,7 +133,7 @@ def _cut_into_trials(grid: Grid, labels: np.ndarray, source: Source) -> Recordin
     """Make a recording of times from each trial's onset."""
     spikes = {}
     labelled_times = []
-    is_labelled = np.not_equal(labels, None)
+    is_labelled = pd.notna(labels)
     for number, unit in enumerate(grid, 1):
         trial_of_spike = np.repeat(np.arange(len(unit)), [len(times) for times in unit])
         # A trial without an onset has no label, and its times mean nothing.

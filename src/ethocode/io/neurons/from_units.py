@@ -9,6 +9,7 @@ from ethocode.io.formats.invalid_times import observed_outside
 from ethocode.io.neurons import sampled
 from ethocode.io.neurons.requests import FileRecordings, Request
 from ethocode.io.neurons.trials import on_one_clock
+from ethocode.io.options import Columns
 from ethocode.io.tables.table import MOST_OFFERED
 from ethocode.spikes import Recording
 
@@ -35,7 +36,8 @@ def recording_of_units(units: Units, request: Request) -> FileRecordings:
 def _trials_beside(units: Units, request: Request) -> tuple[Recording, list[Note]]:
     """Return a recording without units, of the user's trials or else of the file's own."""
     columns = request.columns
-    own_trials = units.intervals.get(columns.intervals)
+    name = _table_of_trials(units, request)
+    own_trials = units.intervals.get(name)
     notes = []
     if request.trials is None:
         if units.intervals and own_trials is None:
@@ -44,10 +46,23 @@ def _trials_beside(units: Units, request: Request) -> tuple[Recording, list[Note
                 f"{listed(units.intervals, MOST_OFFERED)} with `intervals`."
             )
         columns = replace(columns, time_unit="s")  # the file's own tables are in seconds
+        if units.intervals:
+            units.sources[0].account.take("trials", f"table {name!r}")
+        if name in units.event_times and not columns.onset_column:
+            columns = replace(columns, onset_column=units.event_times[name])
         if units.onset_column and not columns.onset_column:
             columns = replace(columns, onset_column=units.onset_column)
             notes.append(Note(f"Times are from {units.onset_column}.", NoteKind.ASSUMED))
     return on_one_clock({}, request.trial_table(own_trials), request.stimulus, columns), notes
+
+
+def _table_of_trials(units: Units, request: Request) -> str:
+    """Return the wanted table or, in a file without trials, the one that has the stimulus."""
+    wanted = request.columns.intervals
+    if wanted in units.intervals or wanted != Columns.intervals:
+        return wanted
+    fitting = [name for name, table in units.intervals.items() if table.has(request.stimulus)]
+    return fitting[0] if len(fitting) == 1 else wanted
 
 
 def _with_series(

@@ -22,7 +22,8 @@ def from_calmr(
     rows
         For each group, its name and then its phases.
     outcome
-        The stimulus that is predicted. Links between the others are not learned.
+        The stimulus that is predicted. Links between the others are not learned. A name counts
+        up to its first underscore, as in calmr.
     miniblocks
         Whether trial types alternate, as they do in calmr by default, or come in runs.
 
@@ -71,7 +72,8 @@ def _read_trial_type(part: Part, outcome: str) -> TrialType:
         for stimulus in re.findall(_STIMULUS, text):
             name = stimulus.strip("()")
             names.append(name)
-            periods[name] = period
+            # To calmr, US_a and US_b are variants of the one stimulus US.
+            periods[name if name == outcome else name.partition("_")[0]] = period
     count = part.trial_count(names)
     reinforced = outcome in periods
     if reinforced and periods[outcome] < max(periods.values()):
