@@ -20,6 +20,8 @@ from .result import Result as Result
 from .significance import LEAST_DRAWS as LEAST_DRAWS
 from .significance import MOST_DRAWS as MOST_DRAWS
 from .significance import SIGNIFICANT as SIGNIFICANT
+from .units import in_hertz as in_hertz
+from .units import in_seconds as in_seconds
 from .wording import UNDEFINED as UNDEFINED
 from .wording import counted as counted
 from .wording import listed as listed

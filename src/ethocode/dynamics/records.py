@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ethocode.core import InputError, Note, NoteKind, counted
+from ethocode.core import InputError, Note, NoteKind, counted, in_hertz, in_seconds
 from ethocode.dynamics.series import as_series
 
 # A step longer than this many median steps has skipped a sample.
@@ -44,6 +44,10 @@ class Trace:
     start: float = 0.0
     notes: tuple[Note, ...] = ()
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rate", in_hertz(self.rate))
+        object.__setattr__(self, "start", in_seconds(self.start))
+
     @property
     def time(self) -> np.ndarray:
         """The time of each sample, in seconds."""
@@ -79,7 +83,7 @@ class Events:
         Events
             With a note on anything that was changed.
         """
-        given = as_series(times, "list of events")
+        given = as_series(in_seconds(times), "list of events")
         known = given[~np.isnan(given)]
         distinct = np.unique(known)
         notes = []
@@ -124,7 +128,7 @@ def evenly_sampled(time: ArrayLike, values: ArrayLike) -> Trace:
     >>> evenly_sampled([0, 1, 2, 5, 6], [5, 6, 7, 8, 9]).values
     array([ 5.,  6.,  7., nan, nan,  8.,  9.])
     """
-    stamps = as_series(time, "time")
+    stamps = as_series(in_seconds(time), "time")
     samples = as_series(values, "signal")
     if len(stamps) != len(samples):
         raise InputError(f"Got {len(stamps):,} times for {len(samples):,} samples; give one each.")

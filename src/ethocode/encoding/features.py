@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from ethocode.compute import blocks
-from ethocode.core import InputError, require_whole
+from ethocode.core import InputError, in_hertz, in_seconds, require_whole
 
 # In Hz: speech and birdsong have most of their power below this.
 _USUAL_HIGHEST = 8000
@@ -68,6 +68,9 @@ def spectrogram(
     >>> spectrogram(tone, 16_000).mean("time").idxmax().item()
     3000.0
     """
+    bin_width = in_seconds(bin_width)
+    rate = in_hertz(rate)
+    highest = in_hertz(highest)
     wave = np.asarray(sound, float)
     if not highest:
         highest = min(_USUAL_HIGHEST, rate / 2)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ethocode.core import Estimate, Note, NoteKind
+from ethocode.core import Estimate, Note, NoteKind, in_hertz, in_seconds
 from ethocode.encoding.data.lagged import LaggedData
 from ethocode.encoding.data.trials import TrialData, as_trials, flat_features, response_trials
 from ethocode.encoding.fields.fitting import checked_solver, fit_lagged
@@ -131,6 +131,8 @@ def reconstruct_stimulus(
     >>> round(found.score.value.item(), 1)
     0.7
     """
+    bin_width = in_seconds(bin_width)
+    max_frequency = in_hertz(max_frequency)
     stimuli = as_trials(stimulus, "stimulus")
     single_stimuli, single_responses = _single_trials(stimuli, response_trials(response, stimuli))
     data = LaggedData.of(single_responses, single_stimuli, [-lag for lag in lags], padding)

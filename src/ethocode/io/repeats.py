@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import xarray as xr
 
-from ethocode.core import InputError, Note, NoteKind, counted
+from ethocode.core import InputError, Note, NoteKind, counted, in_seconds
 from ethocode.io.contents import ArrayFile
 from ethocode.io.files import Source, about, short_name
 from ethocode.io.neurons.experiment import Neurons
@@ -136,6 +136,8 @@ def read_repeats(
     Repeats
         The counts, without a stimulus.
     """
+    bin_width = in_seconds(bin_width)
+    window = in_seconds(window)
     path = Path(path)
     reader = reader_for(path)
     if reader.arrays is not None:
@@ -184,6 +186,7 @@ def read_repeated(
     Neurons
         For `analyses.rate`.
     """
+    bin_width = in_seconds(bin_width)
     path = Path(path)
     reader = reader_for(path)
     if reader.arrays is None:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ethocode.core import InputError, Note, NoteKind, listed
+from ethocode.core import InputError, Note, NoteKind, in_hertz, listed
 from ethocode.dynamics import Events, Trace, evenly_sampled
 from ethocode.io.contents import Experiment
 from ethocode.io.files import Source, about, distinct_names, read_each, short_name
@@ -170,6 +170,7 @@ def read_traces(
     Behaviour
         An evenly sampled trace for each animal, which is named after its file.
     """
+    rate = in_hertz(rate)
     if rate is not None and (time is not None or not 0 < rate < np.inf):
         raise InputError("Give either a time column or a sampling rate above 0, not both.")
     table_format = TableFormat(time_unit=time_unit, decimal=decimal, encoding=encoding, sheet=sheet)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ethocode.core import in_hertz
 from ethocode.io.contents import Units, require_spikes
 from ethocode.io.files import about
 from ethocode.io.formats import nwb, phy
@@ -23,6 +24,7 @@ def read_units(path: str | Path, *, sample_rate: float | None = None) -> Units:
     Units
         Every unit, those labelled noise too, with their columns, their animal and any trials.
     """
+    sample_rate = in_hertz(sample_rate)
     path = Path(path)
     reader = reader_for(path)
     if reader.units is not None:

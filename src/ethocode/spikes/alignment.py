@@ -9,8 +9,9 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ethocode.compute import blocks, parallel_map
-from ethocode.core import InputError, Note, NoteKind, counted, listed
+from ethocode.core import InputError, Note, NoteKind, counted, in_seconds, listed
 from ethocode.spikes._counting import count_in_bins, is_ascending
+from ethocode.spikes.observation import is_unobserved, marked_missing
 from ethocode.spikes.times import SpikeTimes, Train, as_onsets, as_trains
 
 # Limits on memory: 8 GB of counts, and 0.8 GB of bin edges.
@@ -82,6 +83,7 @@ def align(
     -------
     DataArray
         Counts (trial, unit, time), where time is a bin's centre. Notes are in `attrs["notes"]`.
+        Outside a train's own span, such as Neo's `t_stop` or pynapple's `time_support`, NaN.
 
     Examples
     --------
@@ -89,6 +91,9 @@ def align(
     array([[0, 1, 1],
            [0, 0, 1]], dtype=int32)
     """
+    window = in_seconds(window)
+    bin_width = in_seconds(bin_width)
+    step = in_seconds(step)
     trains = as_trains(spike_times)
     bins = whole_bins(window, bin_width, step)
     onset_times = as_onsets(onsets)
@@ -108,7 +113,21 @@ def align(
         # Tests need the order in which the trials were recorded.
         coords["onset"] = ("trial", onset_times)
     attrs = {"bin_width": bins.width, "notes": notes}
-    return xr.DataArray(counts, coords, ("trial", "unit", "time"), name="count", attrs=attrs)
+    aligned = xr.DataArray(counts, coords, ("trial", "unit", "time"), name="count", attrs=attrs)
+    return _without_unobserved(aligned, trains, onset_times, bins)
+
+
+def _without_unobserved(
+    counts: xr.DataArray, trains: list[Train], onsets: np.ndarray, bins: Bins
+) -> xr.DataArray:
+    """Mark as missing the trials outside the time for which a train says that it was recorded."""
+    unobserved = np.zeros(counts.shape[:2], bool)
+    for unit, train in enumerate(trains):
+        if train.observed is not None:
+            unobserved[:, unit] = is_unobserved(
+                train.observed, onsets, bins.starts[0], bins.ends[-1]
+            )
+    return marked_missing(counts, unobserved) if unobserved.any() else counts
 
 
 def whole_bins(

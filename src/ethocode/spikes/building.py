@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ethocode.core import InputError, listed
+from ethocode.core import InputError, in_hertz, in_seconds, listed
 from ethocode.spikes.binned import recording_of_counts, recording_of_trial_traces
 from ethocode.spikes.clocks import require_sample_times, require_shared_clock, times_at_rate
 from ethocode.spikes.foreign import (
     is_pynapple,
     metadata_of,
-    observed_intervals,
     table_of_trials,
     timed_values,
+    times_in_seconds,
 )
 from ethocode.spikes.recordings import Recording
 from ethocode.spikes.times import SpikeTimes, as_onsets, as_trains
@@ -106,6 +106,10 @@ def make_recording(
     >>> recording.stimulus, recording.counts((0, 0.5), None, None).values.ravel()
     (array(['0', '90'], dtype=object), array([1, 2], dtype=int32))
     """
+    times = in_seconds(times)
+    bin_width = in_seconds(bin_width)
+    start = in_seconds(start)
+    rate = in_hertz(rate)
     if sum(responses is not None for responses in (spikes, counts, traces)) != 1:
         raise InputError("Give exactly one of `spikes`, `counts` and `traces`.")
     listed_trials = _trials_in(table_of_trials(trials), stimulus, onsets)
@@ -149,6 +153,8 @@ def _label(value: object) -> str | None:
 
 def _as_table(table: TableLike, argument: str) -> pd.DataFrame:
     """Return a table whose columns have text for names."""
+    if isinstance(table, Mapping):  # pandas would drop the unit of a column of Neo's times
+        table = {name: times_in_seconds(column) for name, column in table.items()}
     try:
         return pd.DataFrame(table).rename(columns=str)
     except (TypeError, ValueError) as error:
@@ -216,8 +222,11 @@ def _of_spikes(spikes: SpikeTimes, trials: _Trials) -> Recording:
     trains = as_trains(spikes)
     names = _names(train.unit for train in trains)
     by_unit = {name: train.times for name, train in zip(names, trains, strict=True)}
-    intervals = observed_intervals(spikes, list(by_unit.values()))
-    observed = {} if intervals is None else dict.fromkeys(names, intervals)
+    observed = {
+        name: train.observed
+        for name, train in zip(names, trains, strict=True)
+        if train.observed is not None
+    }
     onsets = _distinct_onsets(trials)
     return Recording(
         by_unit, onsets, trials.labels, observed=observed, units=metadata_of(spikes, names)
@@ -307,7 +316,9 @@ def _sampled(name: str, variable: Any) -> Sampled:
         if not isinstance(variable, tuple) or len(variable) != 2:
             raise InputError(f"The variable {name!r} must be a pair (times, values), or a Tsd.")
         times, values = variable
-    sampled = Sampled(_numbers(times, name).astype(float), np.atleast_1d(_numbers(values, name)))
+    sampled = Sampled(
+        _numbers(in_seconds(times), name).astype(float), np.atleast_1d(_numbers(values, name))
+    )
     try:
         require_sample_times(sampled.times, len(sampled.values))
     except InputError as error:

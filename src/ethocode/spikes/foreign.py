@@ -1,9 +1,11 @@
-"""Take tables, samples and intervals out of pynapple's objects, without importing it."""
+"""Take tables, samples and times out of pynapple's and Neo's objects, without importing them."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from ethocode.core import InputError, in_seconds
 
 
 def is_pynapple(value: object) -> bool:
@@ -26,21 +28,34 @@ def metadata_of(responses: Any, names: list[str]) -> pd.DataFrame:
 
 
 def timed_values(series: Any) -> tuple[np.ndarray | None, Any]:
-    """Return the times and values of a Tsd or a TsdFrame; for anything else, None and itself."""
+    """Return the times and values of a Tsd, a TsdFrame or a signal of Neo; or None and itself."""
     if is_pynapple(series) and hasattr(series, "d"):
         return np.asarray(series.t), np.asarray(series.d)
+    if hasattr(series, "rescale") and hasattr(series, "times"):
+        return in_seconds(series.times), series.magnitude
     return None, series
 
 
-def observed_intervals(group: Any, trains: list[np.ndarray]) -> np.ndarray | None:
-    """Return a TsGroup's time support (interval, 2), if it says when the units were recorded.
+def times_in_seconds(column: Any) -> Any:
+    """Return a column in seconds if its unit is one of time, and else as it is."""
+    try:
+        return in_seconds(column)
+    except InputError:
+        return column
 
-    By default it only runs from first spikes to last ones, and the silence outside it is real.
+
+def observed_intervals(source: Any, trains: list[np.ndarray]) -> np.ndarray | None:
+    """Return when the trains of a TsGroup, a Ts or a SpikeTrain were recorded (interval, 2).
+
+    An object that was told nothing ends at its last spike, and the silence after that is real.
     """
-    if not is_pynapple(group):
+    if is_pynapple(source):
+        support = np.asarray(source.time_support.values)
+        outer_spikes = [train[end] for train in trains if len(train) > 0 for end in (0, -1)]
+        return None if np.isin(support, outer_spikes).all() else support
+    if not hasattr(source, "t_stop"):
         return None
-    support = np.asarray(group.time_support.values)
-    outer_spikes = [train[end] for train in trains if len(train) > 0 for end in (0, -1)]
-    if np.isin(support, outer_spikes).all():
-        return None
-    return support
+    stop = in_seconds(source.t_stop)
+    if any(len(train) > 0 and train.max() >= stop for train in trains):
+        stop = np.inf
+    return np.array([[in_seconds(source.t_start), stop]])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ethocode.core import Note, NoteKind, counted, distinct_notes, listed
+from ethocode.core import Note, NoteKind, counted, distinct_notes, in_seconds, listed
 from ethocode.spikes.recordings import Recording, Window
 from ethocode.stats.label_order import all_randomised
 
@@ -48,6 +48,9 @@ def pooled_counts(
     >>> pooled_counts([recording], ["a", "b"], (0, 0.5)).values.ravel()
     array([2, 1], dtype=int32)
     """
+    window = in_seconds(window)
+    bin_width = in_seconds(bin_width)
+    step = in_seconds(step)
     codes, repeats = _codes_and_repeats(recordings, stimuli)
     most_repeats = repeats.max(axis=0)
 

@@ -8,10 +8,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from ethocode.core import InputError, Note, NoteKind, counted, listed
+from ethocode.core import InputError, in_seconds, listed
 from ethocode.spikes.alignment import Bins, align, whole_bins
 from ethocode.spikes.deferred import picked
-from ethocode.spikes.observation import SAME_TIME, is_unobserved, observed_spans
+from ethocode.spikes.observation import SAME_TIME, is_unobserved, marked_missing, observed_spans
 from ethocode.spikes.traces import Sampled, require_sampled, sampling_step, trace_means
 
 Window = tuple[float, float]
@@ -79,6 +79,7 @@ class Recording:
     variables: Mapping[str, Sampled] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "onsets", in_seconds(self.onsets))
         # Both tables always have their rows, also where the source had no columns.
         if self.spikes and self.traces:
             raise InputError("A recording holds spikes or traces, not both; make one of each.")
@@ -90,7 +91,7 @@ class Recording:
             )
         object.__setattr__(self, "units", _in_order_of(self.unit_names, self.units))
         if self.traces:
-            object.__setattr__(self, "trace_times", np.asarray(self.trace_times, float))
+            object.__setattr__(self, "trace_times", np.asarray(in_seconds(self.trace_times), float))
             require_sampled(self.traces, self.trace_times)
 
     @classmethod
@@ -119,8 +120,13 @@ class Recording:
         Recording
             With made-up onsets.
         """
+        extent = in_seconds(extent)
+        resolution = in_seconds(resolution)
         onsets = _made_up_onsets(len(stimulus), extent)
-        trains = {unit: np.sort(onsets[trial] + time) for unit, (trial, time) in spikes.items()}
+        trains = {
+            unit: np.sort(onsets[trial] + in_seconds(time))
+            for unit, (trial, time) in spikes.items()
+        }
         return cls(trains, onsets, stimulus, extent, resolution)
 
     @classmethod
@@ -143,6 +149,8 @@ class Recording:
         Recording
             With made-up onsets.
         """
+        start = in_seconds(start)
+        width = in_seconds(width)
         bins = max(values.shape[1] for values in traces.values())
         extent = (round(start, _EDGE_DIGITS), round(start + bins * width, _EDGE_DIGITS))
         # The trials follow one another without a gap, as no window may leave the extent.
@@ -266,6 +274,9 @@ class Recording:
             Counts or means (trial, unit, time), with NaN in the trials in which a unit was not
             observed throughout. Notes are in `attrs["notes"]`.
         """
+        window = in_seconds(window)
+        bin_width = in_seconds(bin_width)
+        step = in_seconds(step)
         bins = whole_bins(window, bin_width, step)
         if self.extent is not None:
             self._require_covered(bins, self.extent)
@@ -280,7 +291,7 @@ class Recording:
             counts = counts.drop_vars("onset", errors="ignore")
         unobserved = self._unobserved_trials(bins.starts[0], bins.ends[-1])
         if unobserved.any():
-            return _marked_missing(counts, unobserved)
+            return marked_missing(counts, unobserved)
         return counts
 
     def _unobserved_trials(self, start: float, end: float) -> np.ndarray:
@@ -333,17 +344,3 @@ def _made_up_onsets(trials: int, extent: Window) -> np.ndarray:
     """Space trials so that a window may overrun the extent by its length and 1 s each way."""
     length = extent[1] - extent[0]
     return np.arange(trials) * np.ceil(4 * length + 4)
-
-
-def _marked_missing(counts: xr.DataArray, unobserved: np.ndarray) -> xr.DataArray:
-    """Return the counts with NaN in each unobserved (trial, unit), and a note that says so."""
-    values = counts.values.astype(float if counts.dtype.kind == "f" else np.float32)
-    values[unobserved] = np.nan
-    lost_trials = unobserved.sum(axis=0)
-    note = Note(
-        f"Left out up to {counted(lost_trials.max(), 'trial')} of a unit, in which it was not "
-        "observed throughout.",
-        NoteKind.LEFT_OUT,
-        concerns=counts["unit"].values[lost_trials > 0],
-    )
-    return counts.copy(data=values).assign_attrs(notes=[*counts.attrs["notes"], note])

@@ -1,21 +1,23 @@
 """Read spike times and onsets from arrays, pynapple's objects and Neo's."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ethocode.core import InputError
+from ethocode.core import InputError, in_seconds
+from ethocode.spikes.foreign import is_pynapple, observed_intervals
 
 SpikeTimes = Sequence[ArrayLike] | Mapping[str, ArrayLike] | Mapping[int, ArrayLike] | np.ndarray
 
 
 class Train(NamedTuple):
-    """One unit's name, and its spike times in seconds."""
+    """One unit's name, its spike times in seconds, and when it was recorded if it says so."""
 
     unit: Hashable
     times: np.ndarray
+    observed: np.ndarray | None = None
 
 
 def as_trains(spike_times: SpikeTimes) -> list[Train]:
@@ -24,10 +26,24 @@ def as_trains(spike_times: SpikeTimes) -> list[Train]:
         given = list(spike_times.items())
     else:
         given = list(enumerate(spike_times))
-    is_flat = len(given) > 1 and all(np.isscalar(times) for _, times in given)
+    is_flat = len(given) > 1 and all(_is_one_time(times) for _, times in given)
     if not given or is_flat:
         raise InputError("`spike_times` needs one array for each unit; for one unit, give [times].")
-    return [Train(unit, _as_seconds(times, f"times of unit {unit}")) for unit, times in given]
+    arrays = [_as_seconds(times, f"times of unit {unit}") for unit, times in given]
+    if is_pynapple(spike_times):  # a group has one time support for all its units
+        observed = [observed_intervals(spike_times, arrays)] * len(arrays)
+    else:
+        observed = [
+            observed_intervals(train, [times])
+            for (_, train), times in zip(given, arrays, strict=True)
+        ]
+    units = [unit for unit, _ in given]
+    return [Train(*parts) for parts in zip(units, arrays, observed, strict=True)]
+
+
+def _is_one_time(value: object) -> bool:
+    """Tell a single number, also one with a unit."""
+    return np.isscalar(value) or getattr(value, "shape", None) == ()
 
 
 def as_onsets(onsets: ArrayLike) -> np.ndarray:
@@ -51,13 +67,10 @@ def _as_seconds(times: ArrayLike, what: str) -> np.ndarray:
     return array.ravel().astype(float, copy=False)
 
 
-def _plain_array(times: object) -> np.ndarray:
-    """Take the seconds out of an object of Neo or pynapple, without importing either."""
-    if hasattr(times, "rescale"):  # Neo's objects carry their unit
-        return np.asarray(times.rescale("s").magnitude)
-    is_pynapple = hasattr(times, "as_units")
-    if is_pynapple and hasattr(times, "t"):  # a series
+def _plain_array(times: Any) -> np.ndarray:
+    """Take the seconds out of an object of pynapple, or out of times that carry their unit."""
+    if is_pynapple(times) and hasattr(times, "t"):  # a series
         return np.asarray(times.t)
-    if is_pynapple and hasattr(times, "start"):  # a set of intervals
+    if is_pynapple(times) and hasattr(times, "start"):  # a set of intervals
         return np.asarray(times.start)
-    return np.asarray(times)
+    return np.asarray(in_seconds(times))

@@ -3,7 +3,16 @@
 import re
 from dataclasses import dataclass
 
-from ethocode.core import InputError
+from ethocode.core import InputError, in_hertz, in_seconds
+
+# The settings of any command that are times or rates, which may come with a unit.
+_WITH_UNITS = {
+    "window": in_seconds,
+    "bin_width": in_seconds,
+    "step": in_seconds,
+    "max_lag": in_seconds,
+    "max_frequency": in_hertz,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +49,12 @@ class Selection:
             levels = tuple(re.sub(r"^(-?\d+)\.0+$", r"\1", str(level)) for level in self.compare)
             object.__setattr__(self, "compare", levels)  # the level 1.0 is called 1
         self.levels_to_cut()
+        for name, convert in _WITH_UNITS.items():
+            if hasattr(self, name):
+                value = convert(getattr(self, name))
+                if getattr(value, "shape", None) == (2,):  # a window that was one quantity
+                    value = tuple(value.tolist())
+                object.__setattr__(self, name, value)
 
     def levels_to_cut(self) -> dict[str, int | list[float]]:
         """Read the setting `cut`.

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import ndimage, signal
 
-from ethocode.core import InputError, Note, NoteKind, counted, with_notes
+from ethocode.core import InputError, Note, NoteKind, counted, in_hertz, in_seconds, with_notes
 from ethocode.dynamics.events.filtering import low_pass, noise_deviation, steady_rhythm
 from ethocode.dynamics.events.masking import odd_window, usable_samples
 from ethocode.dynamics.series import as_series
@@ -124,6 +124,10 @@ def detect_spikes(
     >>> detect_spikes(trace, rate=20).times
     array([ 5. , 12.5])
     """
+    baseline_window = in_seconds(baseline_window)
+    refractory = in_seconds(refractory)
+    rate = in_hertz(rate)
+    cutoff = in_hertz(cutoff)
     trace = as_series(x, "trace")
     _require_positive("rate", rate)
     _require_positive("threshold", threshold)

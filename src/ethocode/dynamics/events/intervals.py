@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ethocode.core import InputError, Note, NoteKind
+from ethocode.core import InputError, Note, NoteKind, in_seconds
 from ethocode.dynamics.series import as_series
 
 # With fewer intervals, the features that the tests compare are mostly noise.
@@ -45,7 +45,7 @@ def as_intervals(x: ArrayLike) -> np.ndarray:
         raise InputError(
             f"Too few events: the tests need {LEAST_INTERVALS} intervals; got {count}."
         )
-    intervals = as_series(x, "intervals")
+    intervals = as_series(in_seconds(x), "intervals")
     if not (intervals > 0).all():
         raise InputError("Every interval must be above 0; sort the times and merge equal ones.")
     if np.ptp(intervals) <= _CONSTANT_SHARE * intervals.max():
@@ -72,6 +72,7 @@ def resolution(intervals: np.ndarray) -> float:
     >>> resolution(np.array([0.3, 0.35, 1.0, 0.3]))
     0.05
     """
+    intervals = in_seconds(intervals)
     median = np.median(intervals)
     differences = np.diff(np.unique(np.r_[0, intervals]))
     least_difference = differences[differences > _ROUNDING_SHARE * median].min()

@@ -6,7 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ethocode.compute import parallel_map
-from ethocode.core import Batch, Estimate, InputError, Note, NoteKind, labelled
+from ethocode.core import (
+    Batch,
+    Estimate,
+    InputError,
+    Note,
+    NoteKind,
+    in_hertz,
+    in_seconds,
+    labelled,
+)
 from ethocode.information.rates.repeats import as_repeats, labelled_rate
 from ethocode.information.rates.replicates import Replicated
 from ethocode.information.rates.spectra import Multitaper
@@ -85,6 +94,9 @@ def coherence_lower_bound(
     >>> round(coherence_lower_bound(signal, signal + noise, bin_width=1).value, 1)
     0.5
     """
+    bin_width = in_seconds(bin_width)
+    segment = in_seconds(segment)
+    max_frequency = in_hertz(max_frequency)
     cells, batch = as_repeats(responses, bin_width, least_repeats=1)
     _, repeats, bins = cells.shape
     stimulus_records = _as_stimulus_records(stimulus, repeats, bins)
@@ -148,6 +160,9 @@ def coherence_upper_bound(
     >>> round(coherence_upper_bound(signal + np.array(noise), bin_width=1).value, 1)
     0.5
     """
+    bin_width = in_seconds(bin_width)
+    segment = in_seconds(segment)
+    max_frequency = in_hertz(max_frequency)
     cells, batch = as_repeats(responses, bin_width, least_repeats=2)
     _, repeats, bins = cells.shape
     multitaper = Multitaper.of(bins, bin_width, segment, max_frequency)

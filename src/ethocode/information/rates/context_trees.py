@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ethocode.compute import parallel_map
-from ethocode.core import Estimate, InputError, Note, NoteKind, require_whole
+from ethocode.core import Estimate, InputError, Note, NoteKind, in_seconds, require_whole
 from ethocode.information.estimators.entropy_intervals import unseen_entropy
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
 from ethocode.information.rates.coincidences import draw_rotations, time_information, total_entropy
@@ -91,6 +91,7 @@ def entropy_rate(
     >>> round(entropy_rate(np.random.default_rng(0).integers(0, 4, 10_000)).value, 2)
     2.0
     """
+    bin_width = in_seconds(bin_width)
     require_whole("depth", depth, 0, _MOST_DEPTH)
     unit = "bits/s"
     if bin_width is None:
@@ -153,6 +154,7 @@ def context_tree_rate(
     >>> round(context_tree_rate(np.tile(coin_tosses, (10, 1)), bin_width=1, depth=2).value, 2)
     1.0
     """
+    bin_width = in_seconds(bin_width)
     require_whole("depth", depth, 0, _MOST_DEPTH)
     cells, batch = as_repeats(responses, bin_width, LEAST_REPEATS)
     fresh_cells = unrepeated_cells(unrepeated, cells, bin_width)

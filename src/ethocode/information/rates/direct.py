@@ -7,7 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ethocode.compute import parallel_map
-from ethocode.core import Batch, Estimate, Note, NoteKind, Result, Values, choose, require_whole
+from ethocode.core import (
+    Batch,
+    Estimate,
+    Note,
+    NoteKind,
+    Result,
+    Values,
+    choose,
+    in_seconds,
+    require_whole,
+)
 from ethocode.information.estimators.entropy_intervals import unseen_entropy
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT, ESTIMATORS
 from ethocode.information.rates.coincidences import draw_rotations
@@ -159,6 +169,7 @@ def direct_rate(
     >>> round(direct_rate(repeats, bin_width=1, max_length=3).information.value, 2)
     1.0
     """
+    bin_width = in_seconds(bin_width)
     choose("method", method, dict.fromkeys(get_args(DirectMethod)))
     cells, batch = as_repeats(responses, bin_width, LEAST_REPEATS)
     fresh_cells = unrepeated_cells(unrepeated, cells, bin_width)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ethocode.core import InputError, NoteKind
+from ethocode.core import InputError, NoteKind, in_hertz, in_seconds
 from ethocode.io.files import short_name
 from ethocode.io.neurons.experiment import Neurons
 from ethocode.io.neurons.sessions import Session, read_each_row
@@ -132,6 +132,8 @@ def read_stimulated_neurons(
     StimulatedNeurons
         For `analyses.encode`.
     """
+    bin_width = in_seconds(bin_width)
+    rate = in_hertz(rate)
     if sessions is None and not responses:
         raise InputError("Give the files of the responses, or a table of `sessions`.")
     if sessions is not None and (responses or units is not None):

@@ -9,7 +9,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ethocode.core import InputError, Note, NoteKind, counted, distinct_notes, listed, require_whole
+from ethocode.core import (
+    InputError,
+    Note,
+    NoteKind,
+    counted,
+    distinct_notes,
+    in_hertz,
+    in_seconds,
+    listed,
+    require_whole,
+)
 from ethocode.io.files import Source
 from ethocode.io.options import Columns
 from ethocode.io.stimuli.features import Stimulus, StimulusOptions, read_stimulus
@@ -89,6 +99,8 @@ def read_stimulated(
     Stimulated
         Each stimulus with its responses.
     """
+    bin_width = in_seconds(bin_width)
+    rate = in_hertz(rate)
     response_paths = paired_with(stimuli, responses)
     options = StimulusOptions(bin_width, features, rate, log, bands, Columns(**columns))
     shown = read_stimuli(stimuli, options)

@@ -17,7 +17,7 @@ from ethocode.analyses.experiments.groups import with_origins
 from ethocode.analyses.experiments.parts import Experiment
 from ethocode.analyses.experiments.verdicts import untested_notes
 from ethocode.analyses.tree import result_tree
-from ethocode.core import InputError, listed
+from ethocode.core import InputError, in_seconds, listed
 from ethocode.information.rates.replicates import ROTATIONS
 from ethocode.io import Neurons, Repeats
 from ethocode.spikes import Recording
@@ -63,6 +63,7 @@ def rate(
     ----------
     Strong et al. (1998), Chao et al. (2013), Kennel et al. (2005), and Borst & Theunissen (1999).
     """
+    bin_width = in_seconds(bin_width)
     settings = RateSettings(**options)
     if isinstance(repeats, Repeats):
         bin_width = repeats.bin_width if bin_width is None else bin_width
