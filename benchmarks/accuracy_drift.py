@@ -77,9 +77,11 @@ def null_cell(results):
 def nothing():
     """Measure false alarms and the mean under drift alone: 40 recordings of 50 units a cell."""
     generator = np.random.default_rng(0)
-    header("Labels", *(f"Drift over {tau} trials" for tau in TIME_CONSTANTS), "Shuffled, at 40")
+    drifts = [f"Drift over {tau} trials" for tau in TIME_CONSTANTS]
+    header("Labels", *drifts, "Shuffled, at 40", "Any corrected")
     for name, draw in DESIGNS.items():
         cells = []
+        any_unit = []
         for tau, interleaved in [*((tau, False) for tau in TIME_CONSTANTS), (40, True)]:
             results = []
             for _ in range(40):
@@ -87,7 +89,9 @@ def nothing():
                 labels = draw(generator, TRIALS)
                 results.append(tested(labels, counts, generator, interleaved=interleaved))
             cells.append(null_cell(results))
-        row(name, *cells)
+            if not interleaved:
+                any_unit += [(result.p_corrected <= 0.05).any() for result in results]
+        row(name, *cells, f"{np.mean(any_unit):.0%}")
 
 
 def true_information(labels, baseline, gains):

@@ -110,7 +110,8 @@ def test_single_units_pool_their_evidence_of_a_slow_drift(generator):
         (Design(), [], []),
         (Design(Order.RUNS), [NoteKind.ASSUMED], []),
         (Design(Order.BLOCKS), [NoteKind.ASSUMED], []),
-        (Design(Order.RUNS, drifts=True), [NoteKind.ASSUMED], [NoteKind.ASSUMED]),
+        (Design(Order.RUNS, True, 6), [NoteKind.ASSUMED], [NoteKind.ASSUMED]),
+        (Design(Order.RUNS, True, 5), [NoteKind.ASSUMED, NoteKind.TOO_FEW], [NoteKind.ASSUMED]),
         (Design(Order.BLOCKS, drifts=True), [NoteKind.UNDEFINED], [NoteKind.UNDEFINED]),
     ],
 )
@@ -134,4 +135,4 @@ def test_shuffles_of_sorted_trials_keep_the_runs_in_blocks_of_any_size():
     for order in orders:
         labels = np.ones(TRIALS, int)
         labels[trial_at_position[order[:200]]] = 0
-        assert np.count_nonzero(np.diff(labels)) <= 20
+        assert np.count_nonzero(np.diff(labels)) <= 40  # a shuffle of trials has about 200

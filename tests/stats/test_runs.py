@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from ethocode.stats import monte_carlo_p, run_orders
+from ethocode.stats import NullSummary, max_statistic_p, monte_carlo_p, run_orders
 
 from ..contract import shapes
 
@@ -29,6 +29,18 @@ def test_a_strict_alternation_keeps_its_power():
     labels = np.arange(TRIALS) // 20 % 2
     responses = generator.normal(0.6 * labels[:, None], 1, (TRIALS, 200))
     assert np.mean(p_values(labels, responses, generator) <= 0.05) > 0.95
+
+
+def test_the_corrected_test_is_exact_for_steady_responses_even_with_few_runs():
+    generator = np.random.default_rng(0)
+    labels = np.arange(80) // 20 % 2
+    alarms = 0
+    for _ in range(600):
+        labellings = np.vstack([labels, labels[run_orders(labels, 99, generator)]]) - 0.5
+        squares = (labellings @ generator.normal(size=(80, 200))) ** 2
+        test = NullSummary.of(squares[0], squares[1:].T)
+        alarms += (max_statistic_p(test.score, test.maxima) <= 0.05).any()
+    assert 14 <= alarms <= 48  # 5% of 600, with a chance of 0.001 on each side
 
 
 def biased_blocks(generator):

@@ -11,11 +11,10 @@ from enum import StrEnum
 import numpy as np
 from scipy.special import chdtrc
 
-from ethocode.compute import blocks
 from ethocode.core import Note, NoteKind
 from ethocode.stats.drift import DriftEvidence, drift_evidence
 from ethocode.stats.label_order import Order, count_runs, order_of
-from ethocode.stats.runs import run_orders
+from ethocode.stats.runs import run_order_blocks
 from ethocode.stats.shuffles import trial_orders
 
 # How readily drift is believed; benchmarks/accuracy_drift.py measures what follows from each.
@@ -28,6 +27,7 @@ _LEVEL_OF_ONE_AMONG_RUNS = 0.01
 # Hundreds of units show even slight drift. This much widens a single unit's null by at most a
 # tenth, which takes false alarms from 5% to 7% if the labels are as slow as the slowest drift.
 _HARMLESS_EXCESS = 0.2
+_FEW_RUNS = 6
 
 
 class Null(StrEnum):
@@ -103,8 +103,7 @@ class Design:
             return
         generator = np.random.default_rng(seed)
         position = np.argsort(np.argsort(codes, kind="stable"))
-        for block in blocks(count, most):
-            donors = run_orders(codes, block.stop - block.start, generator)
+        for donors in run_order_blocks(codes, count, generator, most=most):
             # Each trial takes the place of the one whose label it gets.
             orders = np.empty_like(donors)
             np.put_along_axis(orders, position[donors], position[None], axis=1)
@@ -121,10 +120,12 @@ class Design:
         Returns
         -------
         tuple of Note
-            One note, or none.
+            None for randomised labels.
         """
         if self.null is Null.NONE:
             return (_CONFOUNDED,)
+        if self.null is Null.RUNS and self.runs < _FEW_RUNS and tested:
+            return (_RUNS_KEPT, _TOO_FEW_RUNS)
         if self.null is Null.RUNS:
             return (_RUNS_KEPT,)
         if self.order is Order.RANDOMISED or not tested:
@@ -144,6 +145,11 @@ _RUNS_KEPT = Note(
     "The labels come in runs and the responses drift. So tests move whole runs, not single trials, "
     "and values and intervals allow for the drift.",
     NoteKind.ASSUMED,
+)
+_TOO_FEW_RUNS = Note(
+    f"Too few runs: with under {_FEW_RUNS}, drift is hard to tell from the stimulus. Tests have "
+    "little power, and a test that is corrected for many units may be too lenient.",
+    NoteKind.TOO_FEW,
 )
 _STEADY_RUNS = Note(
     "The labels come in runs, but the responses show no drift, so the test shuffles single trials.",

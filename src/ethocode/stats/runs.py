@@ -1,8 +1,10 @@
 """The relabellings of a test whose labels come in runs."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from ethocode.compute import equal_parts
+from ethocode.compute import blocks, equal_parts
 from ethocode.stats.label_order import count_runs, run_of_trial
 from ethocode.stats.p_values import monte_carlo_p
 
@@ -36,10 +38,12 @@ def run_orders(codes: np.ndarray, count: int, generator: np.random.Generator) ->
     -------
     np.ndarray
         (order, trial). `codes[order]` is a relabelling that has nothing to do with the responses,
-        and changes at least as slowly as the true labels.
+        and changes about as slowly as the true labels.
 
     References
     ----------
+    Besag & Clifford (1989). Generalized Monte Carlo significance tests. Biometrika 76:633.
+
     Harris (2020). Nonsense correlations in neuroscience. bioRxiv.
 
     Examples
@@ -48,7 +52,23 @@ def run_orders(codes: np.ndarray, count: int, generator: np.random.Generator) ->
     >>> int(codes[run_orders(codes, 1, np.random.default_rng(0))].sum())
     6
     """
-    return _orders_within_parts(codes, _parts_without_trend(codes), count, generator)
+    return next(run_order_blocks(codes, count, generator, most=count))
+
+
+def run_order_blocks(
+    codes: np.ndarray, count: int, generator: np.random.Generator, *, most: int
+) -> Iterator[np.ndarray]:
+    """Yield the orders of `run_orders`, `most` at a time.
+
+    Such moves do not form a group, so on their own they give no exact test even of steady
+    responses, and with few runs the corrected test errs twice too often. Undoing one random move
+    after each of the others makes the true labels one draw among all (Besag & Clifford 1989).
+    """
+    parts = _parts_without_trend(codes)
+    first_move = _orders_within_parts(codes, parts, 1, generator)[0]
+    undo = np.argsort(first_move)
+    for block in blocks(count, most):
+        yield _orders_within_parts(codes, parts, block.stop - block.start, generator)[:, undo]
 
 
 def trend_share(labellings: np.ndarray, time: np.ndarray) -> np.ndarray:
