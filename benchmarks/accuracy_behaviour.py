@@ -92,7 +92,8 @@ def nonlinearity():
     """Measure how often the S-map test rejects, and how often its interval holds the mean gain."""
     header("Series, 600 samples", "p <= 0.05", "Mean gain", "Interval holds the mean")
     for name, draw in SERIES.items():
-        tests = linearity_tests(draw, 300)
+        # A random walk is the hardest case, so it is measured more closely.
+        tests = linearity_tests(draw, 1500 if name == "random walk" else 300)
         mean = np.mean([test.value for test in tests])
         share = rejected([test.p_value for test in tests])
         row(name, f"{share:.1%}", f"{mean:z.4f}", f"{mean_coverage(tests, mean):.0%}")
