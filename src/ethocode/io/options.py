@@ -53,15 +53,19 @@ class Columns(TableFormat):
     sheet
         The sheet of a workbook, where several fit. Repeat it for further workbooks.
     unit_column
-        The spike table's column of units, if not unit, neuron, cluster or cell.
+        The spike table's column of units, if not unit, neuron, cluster or cell; or several, as
+        channel,unit.
     time_column
         The column of times, or the variable of spikes, if not time or spike_time.
     trial_column
-        The column of trial numbers, if not trial.
+        The column of trial numbers, if not trial; or none.
+    trial_offset
+        What to add to the spikes' trial numbers, as 1 if only they count from 0.
     onset_column
-        The trial table's column of onsets, if not onset or start_time.
+        The trial table's column of onsets, if not onset or start_time; or none.
     sample_rate
-        The sampling rate of traces without times, or of a Phy folder without params.py.
+        The sampling rate of traces without times, of a Phy folder without params.py, or of an NWB
+        file whose times are sample numbers.
     quality
         The labels of the units to keep, such as good. By default all but noise.
     intervals
@@ -76,11 +80,14 @@ class Columns(TableFormat):
         the spikes, or else the only one.
     read_as
         What an array or a table holds: counts, rates in Hz, or traces. By default its values tell.
+    trim_silent
+        Leave out the long stretches of trials in which a unit has no spike, as if it was lost.
     """
 
     unit_column: str | None = None
     time_column: str | None = None
     trial_column: str | None = None
+    trial_offset: int | None = None
     onset_column: str | None = None
     sample_rate: float | None = None
     quality: tuple[str, ...] = ()
@@ -89,6 +96,7 @@ class Columns(TableFormat):
     array_start: float = 0.0
     series: str | None = None
     read_as: Responses | None = None
+    trim_silent: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -101,7 +101,9 @@ def align(
 
     notes = bins.notes + _sorting_notes(trains, summaries)
     if check_clock:
-        notes += _clock_notes(onset_times, bins, summaries, counts)
+        first_spike = min(summary.first for summary in summaries)
+        last_spike = max(summary.last for summary in summaries)
+        notes += clock_notes(onset_times, bins, (first_spike, last_spike), counts)
     trials = onsets.index if isinstance(onsets, pd.Series) else np.arange(len(onset_times))
     coords: dict[str, object] = {
         "trial": np.asarray(trials),
@@ -224,12 +226,11 @@ def _sorting_notes(trains: list[Train], summaries: list[_TrainSummary]) -> list[
     return [Note(text, NoteKind.ALTERED, concerns=units)]
 
 
-def _clock_notes(
-    onsets: np.ndarray, bins: Bins, summaries: list[_TrainSummary], counts: np.ndarray
+def clock_notes(
+    onsets: np.ndarray, bins: Bins, spike_span: tuple[float, float], counts: np.ndarray
 ) -> list[Note]:
     """Look for signs that spikes and onsets are on different clocks; refuse the plainest."""
-    first_spike = min(summary.first for summary in summaries)
-    last_spike = max(summary.last for summary in summaries)
+    first_spike, last_spike = spike_span
     if first_spike > last_spike:  # no unit has a spike
         return []
     trial_starts = onsets + bins.starts[0]

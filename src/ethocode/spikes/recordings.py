@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ethocode.core import InputError, in_seconds, listed
-from ethocode.spikes.alignment import Bins, align, whole_bins
+from ethocode.spikes.alignment import Bins, align, clock_notes, whole_bins
 from ethocode.spikes.deferred import picked
 from ethocode.spikes.observation import SAME_TIME, is_unobserved, marked_missing, observed_spans
 from ethocode.spikes.traces import Sampled, require_sampled, sampling_step, trace_means
@@ -22,6 +23,9 @@ _ENDLESS = 1e9
 _EDGE_TOLERANCE = 1e-4
 # The digits to which times (s) are rounded, so that 3 * 0.1 ends where a window of 0.3 does.
 _EDGE_DIGITS = 9
+# Windows of at least this length (s) that span at least this many trials are refused. Shorter ones
+# may span more, as in a rapid series of pictures.
+_SUSPECT_WINDOWS = ((100, 2), (10, 10), (0, 1000))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +58,8 @@ class Recording:
         In place of spikes: each unit's signal, such as dF/F or LFP, and the times of its samples.
     variables
         What was sampled beside the responses, such as position, by name.
+    spike_span
+        Where these units are only some of those recorded: the first and the last spike of all.
 
     Examples
     --------
@@ -77,6 +83,7 @@ class Recording:
     traces: Mapping[str, np.ndarray] = field(default_factory=dict)
     trace_times: np.ndarray = field(default_factory=lambda: np.empty(0))
     variables: Mapping[str, Sampled] = field(default_factory=dict)
+    spike_span: Window | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "onsets", in_seconds(self.onsets))
@@ -226,7 +233,18 @@ class Recording:
             traces=picked(self.traces, old_names),
             observed=picked(self.observed, old_names),
             units=self.units.reindex(list(old_names.values())).set_axis(list(old_names)),
+            spike_span=self.whole_span if len(old_names) < len(self.spikes) else self.spike_span,
         )
+
+    @cached_property
+    def whole_span(self) -> Window:
+        """The first and the last spike of all the units that were recorded with these."""
+        if self.spike_span is not None:
+            return self.spike_span
+        trains = [train for train in self.spikes.values() if len(train) > 0]
+        first = min((np.min(train) for train in trains), default=np.inf)
+        last = max((np.max(train) for train in trains), default=-np.inf)
+        return float(first), float(last)
 
     def renamed(self, prefix: str) -> "Recording":
         """Put a prefix before each unit's name.
@@ -280,13 +298,17 @@ class Recording:
         bins = whole_bins(window, bin_width, step)
         if self.extent is not None:
             self._require_covered(bins, self.extent)
+        else:
+            _require_few_trials_in(window, self.onsets)
         if self.traces:
             counts = trace_means(self.traces, self.trace_times, self.onsets, bins)
         else:
-            has_real_clock = self.extent is None
             counts = align(
-                self.spikes, self.onsets, window, bin_width, step=step, check_clock=has_real_clock
+                self.spikes, self.onsets, window, bin_width, step=step, check_clock=False
             )
+            if self.extent is None:  # one unit may well be silent while the clocks agree
+                onsets = np.asarray(self.onsets, float)
+                counts.attrs["notes"] += clock_notes(onsets, bins, self.whole_span, counts.values)
         if self.extent is not None:  # made-up onsets say nothing about the order
             counts = counts.drop_vars("onset", errors="ignore")
         unobserved = self._unobserved_trials(bins.starts[0], bins.ends[-1])
@@ -327,6 +349,21 @@ class Recording:
             raise InputError(
                 f"Unit {example_unit} comes in bins of {self.resolution:g} s from {first:g} s; "
                 "every window and bin must start and end on one of their edges."
+            )
+
+
+def _require_few_trials_in(window: Window, onsets: np.ndarray) -> None:
+    """Refuse a window that spans many trials, as one in milliseconds does."""
+    if len(onsets) < 2:
+        return
+    length = window[1] - window[0]
+    spacing = np.median(np.diff(np.sort(onsets)))
+    for least_length, least_trials in _SUSPECT_WINDOWS:
+        if length >= least_length and length >= least_trials * spacing > 0:
+            raise InputError(
+                f"The `window` from {window[0]:g} to {window[1]:g} s spans many trials, which are "
+                f"{spacing:.3g} s apart. If it is in milliseconds, give it in seconds, as "
+                f"{window[0] / 1000:g} {window[1] / 1000:g}; or else check the unit of the onsets."
             )
 
 

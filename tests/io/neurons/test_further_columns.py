@@ -2,7 +2,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from ethocode.core import NoteKind
 from ethocode.io import read_neurons
@@ -42,15 +41,8 @@ def test_a_column_that_varies_only_far_down_is_not_taken(truth):
     assert list(recording.units) == ["area"]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "unit,time,animal\n1,1.1,m1\n1,1.2,m2\n",
-        "unit,time,dff\n" + "".join(f"{k % 2},{k // 2 / 9},{k}\n" for k in range(60)),
-    ],
-    ids=["animals share a unit's name", "a long table of traces"],
-)
-def test_a_table_that_is_probably_misread_gets_a_warning(truth, text):
-    Path("a.csv").write_text(text)
+def test_a_long_table_of_traces_gets_a_warning(truth):
+    rows = "".join(f"{k % 2},{k // 2 / 9},{k}\n" for k in range(60))
+    Path("a.csv").write_text("unit,time,dff\n" + rows)
     notes = read_neurons(["a.csv"], "odour", trials="trials.csv").notes
     assert [note.kind for note in notes] == [NoteKind.SUSPECT_INPUT]

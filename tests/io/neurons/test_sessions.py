@@ -193,7 +193,7 @@ def test_a_number_is_the_same_number_in_a_column_that_also_holds_text():
 
 def test_a_table_needs_its_animals_and_shared_trials_are_a_warning():
     rows = "file,{},trials\na.csv,m1,a_trials.csv\nb.csv,m2,a_trials.csv\n"
-    Path("data/sessions.csv").write_text(rows.format("rat"))
+    Path("data/sessions.csv").write_text(rows.format("who"))
     with pytest.raises(InputError, match="no column 'animal'"):
         experiment()
     Path("data/sessions.csv").write_text(rows.format("animal"))

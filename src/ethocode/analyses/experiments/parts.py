@@ -11,6 +11,7 @@ from ethocode.core import InputError, Note, NoteKind, counted, listed
 from ethocode.io import Neurons
 from ethocode.io.neurons.columns import Column, Place, find_column, trial_column
 from ethocode.io.neurons.labelling import joined_labels
+from ethocode.io.neurons.splitting import require_one_clock
 from ethocode.io.tables.cells import natural_order
 from ethocode.spikes import Recording
 from ethocode.spikes.pooling import label_notes
@@ -57,6 +58,8 @@ class Experiment:
         for column, levels in selection.levels_to_cut().items():
             neurons = neurons.cut(column, levels)
         _require_one_kind(neurons.recordings)
+        for recording in neurons.recordings:
+            require_one_clock(recording)
         notes = [*neurons.notes, *label_notes(neurons.recordings, neurons.stimuli)]
         recordings = _with_animals(neurons.recordings, notes)
         by = None if selection.by is None else find_column(recordings, selection.by)

@@ -8,10 +8,9 @@ import pandas as pd
 
 from ethocode.core import InputError
 from ethocode.io.files import Source
+from ethocode.io.neurons.onsets import choose_onset_column
 from ethocode.io.neurons.requests import Request
-from ethocode.io.neurons.trials import labels_in_order, on_one_clock
-from ethocode.io.tables.frames import whole_table
-from ethocode.io.tables.names import ONSET
+from ethocode.io.neurons.trials import on_one_clock, paired_with_rows
 from ethocode.io.tables.table import Table
 from ethocode.io.tables.times import column_units_per_second
 from ethocode.spikes import Recording
@@ -28,7 +27,7 @@ def recording_of_cells(
 ) -> Recording:
     """Join the variable of this name with its trials. Units are numbered from 1."""
     rows = _rows_in_seconds(name, cells, source, request)
-    labels, onsets = _labels_and_onsets(trial_table, request)
+    labels, onsets, trials = _trials(trial_table, request)
     is_vector = all(len(row) == 1 for row in rows)
     if is_vector and not _are_trials([row[0] for row in rows], labels, onsets):
         source.account.take(f"cells of {name!r}", "one for each unit")
@@ -42,7 +41,7 @@ def recording_of_cells(
     else:
         source.account.take(f"times of {name!r}", "from each trial's onset")
     recording = _cut_into_trials(grid, labels, source)
-    return replace(recording, trials=whole_table(trial_table, len(labels)))
+    return replace(recording, trials=trials)
 
 
 def stacked_trials(name: str, cells: list[Any], source: Source) -> np.ndarray:
@@ -79,13 +78,14 @@ def _times(cell: Any, name: str, source: Source) -> np.ndarray:
     return times[np.isfinite(times)]
 
 
-def _labels_and_onsets(table: Table, request: Request) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return each trial's label, and its onset if the table has those."""
+def _trials(table: Table, request: Request) -> tuple[np.ndarray, np.ndarray | None, pd.DataFrame]:
+    """Return each trial's label, its onset if the table has those, and all its columns."""
     columns = request.columns
-    if request.stimulus and not columns.onset_column and not table.has(ONSET):
-        return labels_in_order(table, request.stimulus), None
+    if request.stimulus and choose_onset_column(table, request.stimulus, columns) is None:
+        labels, rows = paired_with_rows(table, request)
+        return labels, None, rows
     trials = on_one_clock({}, table, request.stimulus, columns)
-    return trials.stimulus, trials.onsets
+    return trials.stimulus, trials.onsets, trials.trials
 
 
 def _are_trials(trains: list[np.ndarray], labels: np.ndarray, onsets: np.ndarray | None) -> bool:

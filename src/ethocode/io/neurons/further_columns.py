@@ -10,7 +10,7 @@ import pandas as pd
 from ethocode.core import InputError, Note, NoteKind
 from ethocode.io.tables.delimited import DelimitedTable
 from ethocode.io.tables.frames import typed_frame
-from ethocode.io.tables.names import ANIMAL, matching_columns
+from ethocode.io.tables.names import matching_columns
 from ethocode.io.tables.table import Table
 from ethocode.io.tables.variables import Variables
 from ethocode.spikes import Recording
@@ -33,8 +33,7 @@ def with_further_columns(
     if not names:
         return recording, []
     notes = _notes_on_samples(table, spikes)
-    animals = matching_columns(names, ANIMAL)
-    names = list(dict.fromkeys([*_without_varying(table, names, spikes), *animals]))
+    names = _without_varying(table, names, spikes)
     if not names:
         return recording, notes
 
@@ -47,9 +46,6 @@ def with_further_columns(
     units = _first_rows(cells[of_units], spikes["unit"].astype(str), table)
     by_position = _first_rows(cells[of_trials], spikes["position"], table)
     trials = recording.trials.reset_index(drop=True).join(by_position)
-    for name in animals:
-        if name not in of_units:
-            notes.append(_shared_names_note(table, name))
     return replace(recording, units=units, trials=trials), notes
 
 
@@ -89,15 +85,6 @@ def _is_constant(cells: pd.Series, groups: pd.Series) -> bool:
 def _first_rows(cells: pd.DataFrame, groups: pd.Series, table: Table) -> pd.DataFrame:
     """Return the first filled cell of each column in each group."""
     return typed_frame(cells.groupby(groups.to_numpy()).first(), table.decimal)
-
-
-def _shared_names_note(table: Table, column: str) -> Note:
-    """Warn that units of different animals have one name, and so were merged."""
-    text = (
-        f"In {table.source.path}, a unit's {column} varies, so the units of several were merged. "
-        "Give each animal a file of its own, in a table of `sessions`."
-    )
-    return Note(text, NoteKind.SUSPECT_INPUT)
 
 
 def _notes_on_samples(table: Table, spikes: pd.DataFrame) -> list[Note]:

@@ -38,7 +38,9 @@ def recorded_together(recordings: Sequence[Recording]) -> Recording:
         traces.update(recording.traces)
         observed.update(recording.observed)
     units = pd.concat([recording.units for recording in recordings])
-    return replace(first, spikes=spikes, traces=traces, observed=observed, units=units)
+    return replace(
+        first, spikes=spikes, traces=traces, observed=observed, units=units, spike_span=None
+    )
 
 
 def _has_same_clock(first: Recording, second: Recording) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ethocode.core import InputError, distinct_notes, listed
+from ethocode.io.account import record_totals
 from ethocode.io.files import distinct_names, read_each, short_name
 from ethocode.io.formats import toolbox
 from ethocode.io.neurons.experiment import Neurons
@@ -14,8 +15,9 @@ from ethocode.io.neurons.joining import recorded_together, with_distinct_units
 from ethocode.io.neurons.memory import Memory
 from ethocode.io.neurons.one_file import read_recordings
 from ethocode.io.neurons.requests import FileRecordings, Request
+from ethocode.io.neurons.silence import with_silence_noted
 from ethocode.io.neurons.trials import open_trials, session_times
-from ethocode.io.neurons.unit_tables import open_units, with_unit_table
+from ethocode.io.neurons.unit_tables import open_units, with_animal_column, with_unit_table
 from ethocode.io.options import Columns
 from ethocode.io.readers import recording_files
 from ethocode.spikes import Recording
@@ -65,7 +67,7 @@ def read_neurons(
 
     def read(path: Path) -> FileRecordings:
         request = Request(path, names[path], first_column, trial_table, columns, edge)
-        part = read_recordings(request)
+        part = _checked(read_recordings(request), columns)
         held = memory.hold_or_defer(part.recordings, lambda: read_recordings(request).recordings)
         return part._replace(recordings=held)
 
@@ -76,20 +78,17 @@ def read_neurons(
     notes = [*failures, *folder_notes, *(note for part in parts for note in part.notes)]
     if trial_table is not None:
         _require_one_recording(by_file, Path(trial_table.source.path))
-        recordings = _merged_if_on_one_clock(recordings)
+        if len(parts) > 1:
+            recordings = _merged_if_on_one_clock(recordings)
         sources.append(trial_table.source)
     if units is not None:
         unit_table = open_units(Path(units), columns)
-        left_out = [unit for part in parts for note in part.notes for unit in note.concerns]
-        is_numbered = len(parts) == 1 and parts[0].is_numbered
-        recordings = with_unit_table(
-            recordings, unit_table, left_out=left_out, is_numbered=is_numbered
-        )
+        recordings = with_unit_table(recordings, unit_table, parts)
         sources.append(unit_table.source)
-    recordings = [_in_recorded_order(recording) for recording in recordings]
+    recordings = [with_animal_column(recording) for recording in recordings]
     distinct_sources = tuple(dict.fromkeys(sources))
     neurons = Neurons(tuple(recordings), first_column, distinct_sources, distinct_notes(notes))
-    return with_whole_stimulus(neurons, stimulus)
+    return accounted(with_whole_stimulus(neurons, stimulus))
 
 
 def first_stimulus_column(stimulus: str | Sequence[str]) -> str:
@@ -104,6 +103,55 @@ def with_whole_stimulus(neurons: Neurons, stimulus: str | Sequence[str]) -> Neur
     if isinstance(stimulus, str) or len(stimulus) < 2:
         return neurons
     return neurons.labelled_by(*stimulus)
+
+
+def accounted(neurons: Neurons) -> Neurons:
+    """Enter what the recordings hold in the account of their files, and return them."""
+    recordings = neurons.recordings
+    animals = set(neurons.animals)
+    for recording in recordings:
+        if recording.animal is None and "animal" in recording.units:
+            animals.update(recording.units["animal"].dropna())
+    counts = {
+        "animal": len(animals),
+        "recording": len(recordings),
+        "unit": sum(len(recording.unit_names) for recording in recordings),
+        "trial": sum(len(recording.onsets) for recording in recordings),
+    }
+    labels = np.concatenate([recording.stimulus for recording in recordings])
+    record_totals(
+        neurons.sources,
+        counts,
+        labels={f"Stimulus ({neurons.label})": labels} if neurons.label else None,
+        response="; ".join(dict.fromkeys(map(_kind_of_response, recordings))),
+        notes=neurons.notes,
+    )
+    return neurons
+
+
+def _kind_of_response(recording: Recording) -> str:
+    """Say what a recording's responses are."""
+    if recording.extent is not None and recording.resolution is not None:
+        kind = "traces" if recording.traces else "spike counts"
+        start, end = recording.extent
+        return f"{kind} in bins of {recording.resolution:g} s, from {start:g} to {end:g} s"
+    if recording.sampling_step is not None:
+        return f"traces sampled at {1 / recording.sampling_step:.4g} Hz"
+    if recording.extent is not None:
+        return "spike times within trials"
+    return "spike times on one clock"
+
+
+def _checked(part: FileRecordings, columns: Columns) -> FileRecordings:
+    """Put each recording's trials in order, and look for units that fall silent."""
+    recordings = []
+    notes = list(part.notes)
+    for recording in part.recordings:
+        ordered = _in_recorded_order(recording)
+        checked, silence_notes = with_silence_noted(ordered, trim=columns.trim_silent)
+        recordings.append(checked)
+        notes += silence_notes
+    return part._replace(recordings=recordings, notes=notes)
 
 
 def _recording_names(files: list[Path]) -> dict[Path, str]:

@@ -48,4 +48,4 @@ def _deferred(recording: Recording, read: Callable[[], Mapping[str, np.ndarray]]
     responses = Deferred(read, {name: name for name in recording.unit_names})
     if recording.traces:
         return replace(recording, traces=responses)
-    return replace(recording, spikes=responses)
+    return replace(recording, spikes=responses, spike_span=recording.whole_span)

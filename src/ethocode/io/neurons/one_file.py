@@ -18,10 +18,9 @@ from ethocode.io.neurons.counts import binned_recording, reading_of
 from ethocode.io.neurons.from_units import recording_of_units
 from ethocode.io.neurons.requests import FileRecordings, Request
 from ethocode.io.neurons.spike_tables import join_spike_table
-from ethocode.io.neurons.trials import REPEAT, labels_in_order, on_one_clock
+from ethocode.io.neurons.trials import REPEAT, on_one_clock, paired_with_rows
 from ethocode.io.options import Columns
 from ethocode.io.readers import read_text_file, reader_for
-from ethocode.io.tables.frames import whole_table
 from ethocode.io.tables.headers import TextFile, guess_table
 from ethocode.io.tables.names import ONSET
 from ethocode.io.tables.table import Table
@@ -38,10 +37,10 @@ def read_recordings(request: Request) -> FileRecordings:
             f"{request.path} seems to hold spike times. Traces need a column for each unit, and no "
             "column of units or trials; or else leave out `read_as`."
         )
-    if len(part.recordings) > 1:  # each is a single site
+    if len(part.recordings) > 1:  # each is a session, or else a single site
         named = [
-            replace(recording, name=f"{request.name}: {recording.unit_names[0]}")
-            for recording in part.recordings
+            replace(one, name=f"{request.name}: {one.name or one.unit_names[0]}")
+            for one in part.recordings
         ]
         return part._replace(recordings=named)
     (recording,) = part.recordings
@@ -77,7 +76,7 @@ def _from_text(file: TextFile, request: Request) -> FileRecordings:
         with about(request.path):
             recording, notes = sampled.with_samples(trials, traces, request.columns.read_as)
         return FileRecordings([recording], [table.source], notes)
-    return _from_spike_table(table, request.trials, request.stimulus, request.columns)
+    return join_spike_table(table, request.trials, request.stimulus, request.columns)
 
 
 def _table_unless_lines(file: TextFile, columns: Columns) -> Table | None:
@@ -106,9 +105,9 @@ def _from_lines(file: TextFile, request: Request) -> Recording:
 def _one_trial_a_line(times_by_line: list[np.ndarray], request: Request) -> Recording:
     """Pair each line with a row of the trial table. Only empty lines may be left over."""
     if request.stimulus:
-        labels = labels_in_order(request.trial_table(), request.stimulus)
+        labels, rows = paired_with_rows(request.trial_table(), request)
     else:
-        labels = np.full(len(times_by_line), REPEAT, object)
+        labels, rows = np.full(len(times_by_line), REPEAT, object), pd.DataFrame()
     sizes = np.array([len(line) for line in times_by_line])
     times = np.concatenate(times_by_line)
     has_spikes_left_over = sizes[len(labels) :].any()
@@ -120,9 +119,7 @@ def _one_trial_a_line(times_by_line: list[np.ndarray], request: Request) -> Reco
     trial_of_spike = np.repeat(np.arange(len(sizes)), sizes)
     extent = (times.min(), times.max())
     recording = Recording.from_trials({request.name: (trial_of_spike, times)}, labels, extent)
-    if not request.stimulus:
-        return recording
-    return replace(recording, trials=whole_table(request.trial_table(), len(labels)))
+    return replace(recording, trials=rows)
 
 
 def _from_rasters(rasters: toolbox.Rasters, source: Source, request: Request) -> FileRecordings:
@@ -148,17 +145,6 @@ def _from_rasters(rasters: toolbox.Rasters, source: Source, request: Request) ->
     return FileRecordings(recordings, [source], [*rasters.notes, *reading.notes])
 
 
-def _from_spike_table(
-    table: Table, trial_table: Table | None, stimulus: str, columns: Columns
-) -> FileRecordings:
-    """Read a table with a row for each spike."""
-    recording, notes = join_spike_table(table, trial_table, stimulus, columns)
-    sources = [table.source]
-    if trial_table is not None:
-        sources.append(trial_table.source)
-    return FileRecordings([recording], sources, notes)
-
-
 def _from_arrays(file: ArrayFile, request: Request) -> FileRecordings:
     """Read a raster, a cell for each unit, a vector of spike times, or an array of values."""
     if toolbox.is_raster_file(file):
@@ -181,7 +167,7 @@ def _from_arrays(file: ArrayFile, request: Request) -> FileRecordings:
         recording, notes = _from_bins(found.name, values, file.source, trial_table, request)
     elif _axes(values) <= 1 and not is_sampled:
         columns = replace(columns, time_column=found.name)
-        return _from_spike_table(variables, trial_table, request.stimulus, columns)
+        return join_spike_table(variables, trial_table, request.stimulus, columns)
     else:
         recording, notes = _from_samples(variables, found, trial_table, request)
     recording = with_unit_vectors(recording, variables)
@@ -200,7 +186,7 @@ def _from_bins(
     columns = request.columns
     if not columns.array_bin or np.ndim(values) not in (2, 3):
         raise _unknown_layout(request.path, name, values)
-    labels = labels_in_order(trial_table, request.stimulus)
+    labels, rows = paired_with_rows(trial_table, request)
     axes = "trial x time" if np.ndim(values) == 2 else "trial x unit x time"
     source.account.take(f"axes of {name!r}", axes)
     with about(request.path):
@@ -214,7 +200,7 @@ def _from_bins(
         recording = binned_recording(
             by_unit, labels, columns.array_start, columns.array_bin, reading.kind
         )
-    return replace(recording, trials=whole_table(trial_table, len(labels))), reading.notes
+    return replace(recording, trials=rows), reading.notes
 
 
 def _from_samples(

@@ -41,6 +41,8 @@ class FileRecordings(NamedTuple):
         Whether the file is a single unit's, and has no place to name others.
     is_numbered
         Whether the units have no names but their positions in an array.
+    unit_keys
+        The keys, such as the channel, that are part of the units' names.
     """
 
     recordings: Sequence[Recording]
@@ -48,3 +50,4 @@ class FileRecordings(NamedTuple):
     notes: Sequence[Note] = ()
     is_one_unit: bool = False
     is_numbered: bool = False
+    unit_keys: tuple[str, ...] = ()

@@ -9,6 +9,7 @@ from ethocode.core import InputError, Note, NoteKind, counted
 from ethocode.io.contents import Traces
 from ethocode.io.files import about
 from ethocode.io.neurons.counts import AS_TRACES, reading_of
+from ethocode.io.neurons.keys import RECORDING_KEYS, key_columns
 from ethocode.io.options import Columns, Responses
 from ethocode.io.tables.names import TIME, TRIAL, UNIT
 from ethocode.io.tables.table import Table
@@ -66,6 +67,7 @@ def traces_in_table(table: Table, columns: Columns) -> Traces:
         times = _times_from_rate(table, len(frame), columns)
     else:
         times = _in_seconds(table, time_column, frame[time_column].to_numpy(), columns)
+    table.source.account.take_columns({"time": time_column})
     by_unit = {name: frame[name].to_numpy() for name in names}
     text = f"The table was read as a row for each sample, and {counted(len(names), 'unit')}."
     return Traces(by_unit, times, pd.DataFrame(), (Note(text, NoteKind.ASSUMED),))
@@ -127,9 +129,10 @@ def _sampled_intervals(times: np.ndarray, width: float) -> np.ndarray:
 
 
 def _unit_columns(table: Table, time_column: str | None) -> list[str]:
-    """Return the named columns that are neither the time nor the row's number."""
+    """Return the named columns but for the time, the row's number, its animal and session."""
     names = [name for name in table.columns if name and name != time_column]
-    return [name for name in names if name.casefold() not in _COUNTERS]
+    keys = key_columns(table, RECORDING_KEYS, used=[time_column]).values()
+    return [name for name in names if name.casefold() not in _COUNTERS and name not in keys]
 
 
 def _refuse_unnamed_clock(table: Table, frame: pd.DataFrame) -> None:

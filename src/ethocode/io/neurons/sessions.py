@@ -11,7 +11,12 @@ from ethocode.core import InputError, Note, NoteKind, distinct_notes, listed
 from ethocode.io.files import Source, about, distinct_names, short_name
 from ethocode.io.neurons.experiment import Neurons
 from ethocode.io.neurons.joining import recorded_together, with_distinct_units
-from ethocode.io.neurons.loader import first_stimulus_column, read_neurons, with_whole_stimulus
+from ethocode.io.neurons.loader import (
+    accounted,
+    first_stimulus_column,
+    read_neurons,
+    with_whole_stimulus,
+)
 from ethocode.io.neurons.memory import Memory
 from ethocode.io.neurons.requests import FileRecordings
 from ethocode.io.options import Columns, TableFormat
@@ -79,7 +84,7 @@ def read_sessions(
         )
 
     neurons = read_each_row(Path(table), read_row, columns)
-    return with_whole_stimulus(replace(neurons, label=first_column), stimulus)
+    return accounted(with_whole_stimulus(replace(neurons, label=first_column), stimulus))
 
 
 def read_each_row(

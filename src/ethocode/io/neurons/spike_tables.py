@@ -1,5 +1,6 @@
 """Read a table with a row for each spike, and join it with its trials."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,92 +9,110 @@ import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted, listed
 from ethocode.io.files import about
+from ethocode.io.neurons import numbered_trials, splitting
+from ethocode.io.neurons.copies import notes_on_copies
 from ethocode.io.neurons.further_columns import with_further_columns
-from ethocode.io.neurons.trials import LONGEST_TRIAL, REPEAT, read_trials, stimulus_labels
+from ethocode.io.neurons.keys import (
+    RECORDING_KEYS,
+    TRIAL_KEYS,
+    UNIT_KEYS,
+    key_columns,
+    qualified_names,
+    sites_of_units,
+    varies_within,
+)
+from ethocode.io.neurons.requests import FileRecordings
+from ethocode.io.neurons.trials import (
+    LONGEST_TRIAL,
+    REPEAT,
+    as_trial_numbers,
+    read_trials,
+    stimulus_labels,
+    trial_column,
+)
 from ethocode.io.options import Columns
 from ethocode.io.tables.cells import natural_order
 from ethocode.io.tables.frames import typed_frame, whole_table
-from ethocode.io.tables.names import TIME, TRIAL, UNIT
+from ethocode.io.tables.names import SITES, TIME, UNIT, matching_columns
 from ethocode.io.tables.table import MOST_OFFERED, Table
 from ethocode.io.tables.times import column_units_per_second
 from ethocode.io.tables.variables import Variables
 from ethocode.spikes import Recording
 
-# With both trial numbers and onsets, the effect of subtracting the onsets shows the spikes' clock.
-# If the range of their times shrinks below this share, one clock runs through all trials.
-_SHRINKAGE_ON_ONE_CLOCK = 0.5
-# If it grows beyond this factor, the spikes are timed within trials but the onsets are not.
-_GROWTH_ON_TWO_CLOCKS = 1.5
-
+# The roles whose columns describe neither the units nor the trials any further.
+_NEVER_FURTHER = ("unit", "trial", "stimulus")
 _SILENT_TRIALS_MISSING = Note(
     "Trials were taken from the spike table, so any trial without a spike is missing, and every "
     "unit counts as recorded on every trial. A trial table (`trials`) avoids this.",
     NoteKind.UNRELIABLE,
 )
-_ONSETS_UNUSED = Note(
-    "Spike times restart on each trial, so the onset column was not used.", NoteKind.ASSUMED
-)
 
 
 def join_spike_table(
     table: Table, trial_table: Table | None, stimulus: str, columns: Columns
-) -> tuple[Recording, list[Note]]:
+) -> FileRecordings:
     """Join spikes with their trials, by a shared clock or by trial number.
 
-    With an empty name for the stimulus, every trial is a repeat of the same one.
+    With an empty name for the stimulus, every trial is a repeat of the same one. Each animal and
+    session in the table gives a recording.
     """
-    spikes, notes = read_spikes(table, stimulus, columns)
+    roles = _label_columns(table, stimulus, columns)
+    spikes, notes = _read_rows(table, roles, stimulus, columns)
     if trial_table is None:
+        parts = splitting.recording_keys(spikes, None)
         trials = _trials_with_spikes(table, spikes, stimulus)
         notes.append(_SILENT_TRIALS_MISSING)
     else:
-        trials = read_trials(trial_table, stimulus, columns, by_number="trial" in spikes)
-    if "trial" in trials:
-        trials = _in_order_of_numbers(trials)
-        with about(table.source.path):
-            recording, join_notes = _joined_by_number(spikes, trials)
-        notes += join_notes
-    else:
-        recording = _joined_by_clock(spikes, trials)
+        trials = read_trials(trial_table, stimulus, columns, of_spikes=list(spikes))
+        parts = splitting.recording_keys(spikes, trials)
+    unit_keys = _unit_keys(spikes, table, parts, columns)
+    spikes, naming_notes = _with_distinct_units(spikes, table, unit_keys, columns)
 
-    roles = _label_columns(table, stimulus, columns)
-    if trial_table is None:
-        names = {role: roles[role] for role in trials if roles[role]}
-        rows = typed_frame(trials[list(names)], table.decimal).rename(columns=names)
-    else:
-        rows = whole_table(trial_table, len(trials)).loc[trials.index]
-    recording = replace(recording, trials=rows)
-    used = {table.column(columns.time_column or TIME), *roles.values()}
-    if used.issuperset(table.columns):
-        return recording, notes
-    position = _trial_of_each_spike(spikes, trials) if "trial" in trials else -1
-    recording, further_notes = with_further_columns(
-        recording, table, spikes.assign(position=position), used
-    )
-    return recording, [*notes, *further_notes]
+    with about(table.source.path):
+        if "trial" in trials:
+            trials = _in_recorded_order(trials, trial_table or table)
+            position = numbered_trials.trial_of_each_spike(spikes, trials, columns.trial_offset)
+            spikes = spikes.assign(position=position)
+            recording, join_notes = _joined_by_number(spikes, trials, parts, columns)
+        else:
+            spikes = spikes.assign(position=-1)
+            recording, join_notes = _joined_by_clock(spikes, trials), []
+        copy_notes = notes_on_copies(recording.spikes)
 
-
-def _in_order_of_numbers(trials: pd.DataFrame) -> pd.DataFrame:
-    """Put trials in recorded order, if they are numbered through the whole recording."""
-    numbers = pd.to_numeric(trials["trial"].astype("str"), errors="coerce")
-    if numbers.hasnans or not numbers.is_unique:
-        return trials
-    return trials.loc[numbers.sort_values().index]
+    recording = replace(recording, trials=_rows_of_trials(trials, table, trial_table, roles))
+    used = [table.column(columns.time_column or TIME), *map(roles.get, _NEVER_FURTHER)]
+    recording, further_notes = with_further_columns(recording, table, spikes, used)
+    with about(table.source.path):
+        recordings, split_notes = splitting.split(recording, spikes, trials, parts)
+    notes += [*naming_notes, *join_notes, *copy_notes, *further_notes, *split_notes]
+    sources = [table.source] if trial_table is None else [table.source, trial_table.source]
+    return FileRecordings(recordings, sources, notes, unit_keys=tuple(unit_keys))
 
 
 def read_spikes(table: Table, stimulus: str, columns: Columns) -> tuple[pd.DataFrame, list[Note]]:
     """Return each spike's `unit` and `time` (s), and its `trial` and `stimulus` if it has them."""
+    spikes, notes = _read_rows(table, _label_columns(table, stimulus, columns), stimulus, columns)
+    unit_keys = _unit_keys(spikes, table, splitting.recording_keys(spikes, None), columns)
+    spikes, naming_notes = _with_distinct_units(spikes, table, unit_keys, columns)
+    return spikes, [*notes, *naming_notes]
+
+
+def _read_rows(
+    table: Table, roles: dict[str, str | None], stimulus: str, columns: Columns
+) -> tuple[pd.DataFrame, list[Note]]:
+    """Return each spike's `time` (s), and its labels by their roles."""
     path = table.source.path
     time_column = table.column(columns.time_column if columns.time_column else TIME)
-    label_columns = _label_columns(table, stimulus, columns)
-    if label_columns["unit"] is None:
-        _require_one_unit(table, used={time_column, *label_columns.values()})
+    if roles["unit"] is None:
+        _require_one_unit(table, used={time_column, *map(roles.get, ["stimulus", "trial"])})
 
-    spikes = table.read_roles(labels=label_columns, numbers={"time": time_column})
+    spikes = table.read_roles(labels=roles, numbers={"time": time_column})
     if not stimulus:
         spikes["stimulus"] = REPEAT
     if "unit" not in spikes:
         spikes["unit"] = pd.Categorical([Path(path).stem] * len(spikes))
+    if "trial" in spikes:
+        spikes["trial"] = as_trial_numbers(spikes["trial"])
     table.require_filled(spikes[["unit"]])
     if spikes["time"].isna().all():
         raise InputError(f"{path}, column {time_column!r}: there are no spike times.")
@@ -104,13 +123,70 @@ def read_spikes(table: Table, stimulus: str, columns: Columns) -> tuple[pd.DataF
 
 
 def _label_columns(table: Table, stimulus: str, columns: Columns) -> dict[str, str | None]:
-    """Return the columns of the `unit`, the `trial` and the `stimulus`; None if there is none."""
-    unit_column = table.named_or_usual(columns.unit_column, UNIT)
-    trial_column = table.named_or_usual(columns.trial_column, TRIAL)
-    stimulus_column = table.find(stimulus) if stimulus else None
-    if isinstance(table, Variables) and trial_column is None:
-        stimulus_column = None  # it belongs to the trials, which share the file
-    return {"unit": unit_column, "trial": trial_column, "stimulus": stimulus_column}
+    """Return the columns of the `unit`, the `trial`, the `stimulus` and any keys, by role."""
+    *named_sites, named_unit = _named_unit_columns(table, columns)
+    roles = {
+        "unit": table.named_or_usual(named_unit, UNIT),
+        "trial": trial_column(table, columns, must_exist=True),
+        "stimulus": table.find(stimulus) if stimulus else None,
+    }
+    if isinstance(table, Variables) and roles["trial"] is None:
+        roles["stimulus"] = None  # it belongs to the trials, which share the file
+    sites = {_role_of_site(name): table.column(name) for name in named_sites}
+    used = [table.column(columns.time_column or TIME), *roles.values(), *sites.values()]
+    keys = TRIAL_KEYS if roles["trial"] else RECORDING_KEYS
+    return {**roles, **key_columns(table, {**keys, **SITES}, used), **sites}
+
+
+def _named_unit_columns(table: Table, columns: Columns) -> list[str]:
+    """Return the columns that the user named for the units, as in "channel,unit"; or else [""]."""
+    given = columns.unit_column or ""
+    if table.has(given):
+        return [given]
+    return [name.strip() for name in given.split(",")]
+
+
+def _role_of_site(column: str) -> str:
+    """Return the role of a column that the user named as part of the units' identity."""
+    for role, usual in UNIT_KEYS.items():
+        if matching_columns([column], usual):
+            return role
+    return column
+
+
+def _unit_keys(
+    spikes: pd.DataFrame, table: Table, parts: Sequence[str], columns: Columns
+) -> list[str]:
+    """Return the keys that tell apart the units of one name. Sites that the user named win."""
+    table.require_filled(spikes[list(parts)])
+    keys: list[str] = []
+    for key in parts:
+        if varies_within(spikes, key, [*keys, "unit"]):
+            keys.append(key)
+    if columns.unit_column:
+        sites = [_role_of_site(name) for name in _named_unit_columns(table, columns)[:-1]]
+    else:
+        sites = sites_of_units(spikes, table, parts)
+    table.require_filled(spikes[sites])
+    return list(dict.fromkeys([*keys, *sites]))
+
+
+def _with_distinct_units(
+    spikes: pd.DataFrame, table: Table, keys: list[str], columns: Columns
+) -> tuple[pd.DataFrame, list[Note]]:
+    """Name each unit with its keys, and warn of a name that is still found at several sites."""
+    notes = []
+    if keys:
+        spikes = spikes.assign(unit=qualified_names(spikes, keys))
+        table.source.account.take("one neuron", f"each unit of each {' and '.join(keys)}")
+    for site in SITES:
+        if columns.unit_column and site in spikes and varies_within(spikes, site, ["unit"]):
+            text = (
+                f"Spikes on more than one {site} were taken for one unit's. If each {site} numbers "
+                f"its own units, give `unit_column` as {site},{columns.unit_column}."
+            )
+            notes.append(Note(text, NoteKind.SUSPECT_INPUT))
+    return spikes, notes
 
 
 def _require_one_unit(table: Table, used: set[str | None]) -> None:
@@ -161,7 +237,28 @@ def _trials_with_spikes(table: Table, spikes: pd.DataFrame, stimulus: str) -> pd
         )
     if "stimulus" not in spikes:
         raise table.missing_column(stimulus)
-    return spikes[["stimulus", "trial"]].drop_duplicates()
+    keys = [key for key in TRIAL_KEYS if key in spikes]
+    return spikes[["stimulus", "trial", *keys]].drop_duplicates()
+
+
+def _in_recorded_order(trials: pd.DataFrame, table: Table) -> pd.DataFrame:
+    """Put numbered trials in the order of their numbers, unless those start again."""
+    ordered = numbered_trials.in_order_of_numbers(trials)
+    if ordered is not None:
+        return ordered
+    if "onset" not in trials:
+        table.source.account.take("order of trials", "that of the rows")
+    return trials
+
+
+def _rows_of_trials(
+    trials: pd.DataFrame, table: Table, trial_table: Table | None, roles: dict[str, str | None]
+) -> pd.DataFrame:
+    """Return the trials with all their columns, under the names that their file gives them."""
+    if trial_table is not None:
+        return whole_table(trial_table, len(trials)).loc[trials.index]
+    names = {role: roles[role] for role in ("stimulus", "trial") if roles[role]}
+    return typed_frame(trials[list(names)], table.decimal).rename(columns=names)
 
 
 def _by_unit(spikes: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -176,51 +273,26 @@ def _joined_by_clock(spikes: pd.DataFrame, trials: pd.DataFrame) -> Recording:
     return Recording(trains, trials["onset"].to_numpy(), stimulus_labels(trials))
 
 
-def _joined_by_number(spikes: pd.DataFrame, trials: pd.DataFrame) -> tuple[Recording, list[Note]]:
-    """Make a recording of spikes and trials that are both numbered."""
-    trial_of_spike = _trial_of_each_spike(spikes, trials)
-    is_listed = trial_of_spike >= 0
-    times = spikes["time"].where(is_listed)
-    if times.isna().all():
-        raise InputError("No trial number of the spike table is in the trial table.")
-
-    notes = []
-    if "onset" in trials:
-        from_onset = times - trials["onset"].to_numpy()[trial_of_spike]
-        if _range(from_onset) < _SHRINKAGE_ON_ONE_CLOCK * _range(times):
-            return _joined_by_clock(spikes, trials), []
-        if _range(from_onset) > _GROWTH_ON_TWO_CLOCKS * _range(times):
-            notes.append(_ONSETS_UNUSED)
-        else:
-            times = from_onset
-    if not is_listed.all():
-        text = f"Left out {(~is_listed).sum():,} spikes from trials that the trial table lacks."
+def _joined_by_number(
+    spikes: pd.DataFrame, trials: pd.DataFrame, parts: list[str], columns: Columns
+) -> tuple[Recording, list[Note]]:
+    """Make a recording of spikes whose `position` is that of their trial, or -1."""
+    notes = numbered_trials.disagreeing_stimuli_notes(spikes, trials)
+    if "onset" in trials and numbered_trials.are_on_one_clock(spikes, trials, parts):
+        return _joined_by_clock(spikes, trials), notes
+    times, timing_notes = numbered_trials.times_from_onsets(spikes, trials, columns)
+    notes += timing_notes
+    unlisted = (spikes["position"] < 0).sum()
+    if unlisted > 0:
+        text = f"Left out {unlisted:,} spikes from trials that the trial table lacks."
         notes.append(Note(text, NoteKind.LEFT_OUT))
-    return _cut_into_trials(spikes.assign(trial=trial_of_spike, time=times), trials), notes
-
-
-def _trial_of_each_spike(spikes: pd.DataFrame, trials: pd.DataFrame) -> np.ndarray:
-    """Return the position of each spike's trial in `trials`, or -1 if it is not there."""
-    keys = ["trial"]
-    if trials["trial"].duplicated().any():  # the numbers start again for each stimulus
-        if "stimulus" not in spikes:
-            raise InputError(
-                "Trial numbers repeat, so the spike table needs the stimulus column too."
-            )
-        keys = ["stimulus", "trial"]
-    listed_trials = pd.MultiIndex.from_frame(trials[keys])
-    return listed_trials.get_indexer(pd.MultiIndex.from_frame(spikes[keys]))
-
-
-def _range(times: pd.Series) -> float:
-    """Return the largest time minus the smallest, leaving NaN aside."""
-    return times.max() - times.min()
+    return _cut_into_trials(spikes.assign(time=times), trials), notes
 
 
 def _cut_into_trials(spikes: pd.DataFrame, trials: pd.DataFrame) -> Recording:
-    """Make a recording of spikes whose `trial` is a position, and whose `time` is within it."""
+    """Make a recording of spikes whose `time` is within the trial at their `position`."""
     trains = {}
     for name, rows in _by_unit(spikes).items():
-        trains[name] = (rows["trial"].to_numpy(), rows["time"].to_numpy())
+        trains[name] = (rows["position"].to_numpy(), rows["time"].to_numpy())
     extent = (spikes["time"].min(), spikes["time"].max())
     return Recording.from_trials(trains, stimulus_labels(trials), extent)

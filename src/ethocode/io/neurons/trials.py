@@ -1,17 +1,21 @@
 """Read a table with a row for each trial."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError
+from ethocode.io.neurons.keys import RECORDING_KEYS, TRIAL_KEYS, key_columns
+from ethocode.io.neurons.onsets import NO_COLUMN, choose_onset_column
+from ethocode.io.neurons.requests import Request
 from ethocode.io.options import Columns
 from ethocode.io.readers import open_table
 from ethocode.io.tables.frames import as_numbers, whole_table
-from ethocode.io.tables.names import ONSET, TRIAL, matching_columns
+from ethocode.io.tables.names import ONSET, TRIAL, matching_columns, stated_unit
 from ethocode.io.tables.table import MOST_OFFERED, Table
-from ethocode.io.tables.times import column_units_per_second
+from ethocode.io.tables.times import UNITS_PER_SECOND, column_units_per_second
 from ethocode.io.tables.variables import Variables
 from ethocode.spikes import Recording
 
@@ -26,7 +30,7 @@ _PLACEHOLDER_STEP = 1e-3
 def open_trials(path: Path, stimulus: str, columns: Columns) -> Table:
     """Open a table of trials, whose header is found by the first column that the user named."""
     for name in (stimulus, columns.onset_column, columns.trial_column):
-        if name:
+        if name and name != NO_COLUMN:
             return open_table(path, [name], columns)
     return open_table(path, [ONSET + TRIAL], columns)
 
@@ -35,16 +39,37 @@ def on_one_clock(
     trains: dict[str, np.ndarray], table: Table, stimulus: str, columns: Columns
 ) -> Recording:
     """Join units with the onsets and stimuli of a table."""
-    trials = read_trials(table, stimulus, columns, by_number=False)
+    trials = read_trials(table, stimulus, columns, of_spikes=())
     onsets = trials["onset"].to_numpy()
     return Recording(
         trains, onsets, stimulus_labels(trials), trials=whole_table(table, len(trials))
     )
 
 
-def labels_in_order(table: Table, stimulus: str) -> np.ndarray:
-    """Return the stimulus of each row of a table, or None where it has none."""
-    return stimulus_labels(table.read_roles(labels={"stimulus": table.column(stimulus)}))
+def paired_with_rows(table: Table, request: Request) -> tuple[np.ndarray, pd.DataFrame]:
+    """Return the stimulus and the columns of the trials, in the order of responses without numbers.
+
+    That is the table's order, unless the user names its column of numbers. Trials that share their
+    file with the responses are in the order of those.
+    """
+    columns = request.columns
+    shares_file = request.trials is None
+    labels = stimulus_labels(table.read_roles(labels={"stimulus": table.column(request.stimulus)}))
+    rows = whole_table(table, len(labels))
+    name = trial_column(table, columns, must_exist=True)
+    numbers = as_numbers(rows[name]) if name in rows else None
+    if shares_file or numbers is None or numbers.hasnans or not numbers.is_unique:
+        table.source.account.take("paired with the responses", "row by row")
+        return labels, rows
+    if not numbers.is_monotonic_increasing and not columns.trial_column:
+        raise InputError(
+            f"{table.source.path} is not in the order of its column {name!r}, and the responses "
+            f"have no trial numbers. If they are in that column's order, name it with "
+            f"`trial_column`. If they are in the order of the rows, give that as {NO_COLUMN}."
+        )
+    table.source.account.take("paired with the responses", f"in the order of {name!r}")
+    order = np.argsort(numbers.to_numpy())
+    return labels[order], rows.iloc[order]
 
 
 def stimulus_labels(trials: pd.DataFrame) -> np.ndarray:
@@ -52,21 +77,30 @@ def stimulus_labels(trials: pd.DataFrame) -> np.ndarray:
     return trials["stimulus"].to_numpy(object, na_value=None)
 
 
-def read_trials(table: Table, stimulus: str, columns: Columns, *, by_number: bool) -> pd.DataFrame:
-    """Return each trial's `stimulus`, and its `onset` (s), its `trial` number, or both.
+def read_trials(
+    table: Table, stimulus: str, columns: Columns, *, of_spikes: Collection[str]
+) -> pd.DataFrame:
+    """Return each trial's `stimulus`, its `onset` (s) or its `trial` number or both, and its keys.
 
-    Numbers are read only if `by_number`. With no name for the stimulus, all trials are repeats.
+    `of_spikes` holds the roles of the spike table's columns; numbers are read only if it has them
+    too. With no name for the stimulus, all trials are repeats.
     """
-    number_column = _number_column(table, columns) if by_number else None
-    onset_column = table.named_or_usual(columns.onset_column, ONSET)
+    # A column that was named may be only in the spike table.
+    number_column = trial_column(table, columns, must_exist=False) if "trial" in of_spikes else None
+    onset_column = choose_onset_column(table, stimulus, columns)
     if onset_column is None and number_column is None:
         raise InputError(
             f"{table.source.path} has no column of onsets; name one with `onset_column`. "
             f"It has: {', '.join(table.columns[:MOST_OFFERED])}."
         )
     stimulus_column = table.column(stimulus) if stimulus else None
+    if number_column is None:
+        keys = {key: names for key, names in RECORDING_KEYS.items() if key in of_spikes}
+    else:
+        keys = TRIAL_KEYS
+    key_of = key_columns(table, keys, used=[stimulus_column, number_column, onset_column])
     trials = table.read_roles(
-        labels={"stimulus": stimulus_column, "trial": number_column},
+        labels={"stimulus": stimulus_column, "trial": number_column, **key_of},
         numbers={"onset": onset_column},
     )
     if not stimulus:
@@ -75,18 +109,30 @@ def read_trials(table: Table, stimulus: str, columns: Columns, *, by_number: boo
     if isinstance(table, Variables) and number_column is None:
         trials = _unlabelled_without_onset(trials)
     else:
-        table.require_filled(trials.drop(columns="stimulus"))
+        table.require_filled(trials.drop(columns=["stimulus", *key_of]))
+    if number_column is not None:
+        trials["trial"] = as_trial_numbers(trials["trial"])
     if onset_column is not None:
         trials["onset"] /= _onset_units_per_second(table, onset_column, trials["onset"], columns)
     _require_distinct(table, trials)
     return trials
 
 
-def _number_column(table: Table, columns: Columns) -> str | None:
-    """Return the column of trial numbers. One that was named may be only in the spike table."""
-    if columns.trial_column:
-        return table.find(columns.trial_column)
-    return table.find(TRIAL)
+def trial_column(table: Table, columns: Columns, *, must_exist: bool) -> str | None:
+    """Return the column of trial numbers. If `must_exist`, refuse the lack of a named one."""
+    if columns.trial_column == NO_COLUMN:
+        return None
+    if must_exist:
+        return table.named_or_usual(columns.trial_column, TRIAL)
+    return table.find(columns.trial_column or TRIAL)
+
+
+def as_trial_numbers(labels: pd.Series) -> pd.Categorical:
+    """Spell each number one way, so that 7, 7.0 and 007 are one trial. Names stay as they are."""
+    codes, distinct = pd.factorize(labels, use_na_sentinel=False)
+    spellings = pd.Series(distinct).astype("str")
+    plain = spellings.str.replace(r"^0*(\d+?)(?:[.,]0*)?$", r"\1", regex=True)
+    return pd.Categorical(plain).take(codes)
 
 
 def session_times(recording: Recording) -> np.ndarray | None:
@@ -100,6 +146,7 @@ def session_times(recording: Recording) -> np.ndarray | None:
     start, end = recording.extent
     for name in matching_columns([str(name) for name in recording.trials], ONSET):
         times = as_numbers(recording.trials[name]).to_numpy()
+        times = times / UNITS_PER_SECOND[stated_unit(name) or "s"]
         if (np.diff(np.sort(times)) >= (end - start) / 2).all():  # half allows for margins
             return times
     return None
@@ -126,8 +173,9 @@ def _onset_units_per_second(table: Table, name: str, onsets: pd.Series, columns:
 def _require_distinct(table: Table, trials: pd.DataFrame) -> None:
     """Refuse a trial that is listed twice: it would look like a perfectly repeatable response."""
     identity = ["stimulus", "trial"] if "trial" in trials else ["onset"]
-    is_copy = trials.duplicated(identity)
+    is_copy = trials.duplicated([*identity, *(key for key in TRIAL_KEYS if key in trials)])
     if is_copy.any():
         raise InputError(
-            f"{table.source.path}, row {is_copy.idxmax()}: this trial is listed twice; remove one."
+            f"{table.source.path}, row {is_copy.idxmax()}: this trial is listed twice. Remove "
+            "one or, if they are of two sessions, give both tables a column session."
         )

@@ -7,11 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from ethocode.core import InputError, counted, listed
+from ethocode.io.neurons.keys import UNIT_KEYS, qualified_names
+from ethocode.io.neurons.requests import FileRecordings
 from ethocode.io.options import TableFormat
 from ethocode.io.readers import open_table, read_text_file, reader_for
 from ethocode.io.tables.frames import as_labels, whole_table
 from ethocode.io.tables.headers import guess_table
-from ethocode.io.tables.names import UNIT
+from ethocode.io.tables.names import ANIMAL, UNIT, matching_columns
 from ethocode.io.tables.table import Table
 from ethocode.spikes import Recording
 
@@ -26,30 +28,60 @@ def open_units(path: Path, table_format: TableFormat) -> Table:
 
 
 def with_unit_table(
-    recordings: Sequence[Recording], table: Table, *, left_out: Collection[str], is_numbered: bool
+    recordings: Sequence[Recording], table: Table, parts: Sequence[FileRecordings]
 ) -> list[Recording]:
     """Add the table's columns to the recordings' units, and refuse a table of other units.
 
     Rows go with units by name or, without a column of names, in order. The table may also list
-    the units that were `left_out` in reading. Units that are merely numbered by their position
-    in an array (`is_numbered`) take the table's names, if those are not their numbers.
+    the units that were left out in reading the `parts`. Units that are merely numbered by their
+    position in an array take the table's names, if those are not their numbers.
     """
     units = [name for recording in recordings for name in recording.unit_names]
+    mentioned = [unit for part in parts for note in part.notes for unit in note.concerns]
+    left_out = set(mentioned).difference(units)
+    is_numbered = len(parts) == 1 and parts[0].is_numbered
     rows = whole_table(table, rows=len(units) + len(left_out))
     name_column = table.find(_NAME_COLUMNS)
     if name_column is None or name_column not in rows:
         _require_a_row_each(table, rows, units, left_out)
         rows = rows.set_axis(units)
+        table.source.account.take("paired with the units", "row by row")
     else:
         table.require_filled(rows[[name_column]])
-        rows = rows.set_axis(as_labels(rows[name_column])).drop(columns=name_column)
+        names = _unit_names(table, rows, name_column, parts[0].unit_keys)
+        rows = rows.set_axis(names).drop(columns=name_column)
         _require_distinct(table, rows.index)
+        table.source.account.take_columns({"unit": name_column})
         if is_numbered and len(rows) == len(units) and set(rows.index) != set(units):
             old_names = dict(zip(_by_position(rows.index), units, strict=True))
             recordings = [recording.with_unit_names(old_names) for recording in recordings]
         else:
             _require_same_units(table, rows.index, units, left_out)
     return [_with_columns(recording, rows) for recording in recordings]
+
+
+def with_animal_column(recording: Recording) -> Recording:
+    """Name the units' column of animals `animal`, if it has another usual name, such as Mouse."""
+    units = recording.units
+    names = matching_columns([str(name) for name in units], ANIMAL)
+    if not names or "animal" in units or recording.animal is not None:
+        return recording
+    other_spellings = matching_columns(names, "animal")  # two would be ambiguous
+    return replace(
+        recording, units=units.assign(animal=units[names[0]]).drop(columns=other_spellings)
+    )
+
+
+def _unit_names(
+    table: Table, rows: pd.DataFrame, name_column: str, keys: Sequence[str]
+) -> list[str]:
+    """Name the table's units as the recording names its own: with their keys, if it has any."""
+    labels = {"unit": as_labels(rows[name_column])}
+    if not keys:
+        return list(labels["unit"])
+    for key in keys:
+        labels[key] = as_labels(rows[table.column(UNIT_KEYS.get(key, key))])
+    return list(qualified_names(pd.DataFrame(labels), keys))
 
 
 def _by_position(names: pd.Index) -> list[str]:

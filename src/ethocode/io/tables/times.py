@@ -33,7 +33,7 @@ def column_units_per_second(
         taken = f"{unit}, by its name"
     elif given is not None:
         unit = given
-        taken = f"{unit}, as given"
+        taken = str(unit)
     else:
         taken = "s, assumed"
     place = f"{source.path}, column {column!r}"
