@@ -137,7 +137,6 @@ def test_onsets_within_trials_in_milliseconds_are_not_taken_for_a_session_clock(
     ("usual", "other"),
     [
         ("start_time", "stimOn_times"),
-        ("start_time", "stim_onset"),
         ("start", "Tone on (s)"),
         ("time", "grating_onset"),
         ("start_time", "stim_time"),

@@ -165,7 +165,8 @@ def require_one_clock(recording: Recording) -> None:
                 continue
             # The animals on pictures come in turns too, but no two trials of those collide.
             closest_own = onsets.sort_values().groupby(levels[name]).diff().min()
-            if key == "session" or onsets.sort_values().diff().min() < closest_own / 2:
+            gaps = onsets.sort_values().diff()
+            if key == "session" or gaps.min() < min(closest_own, gaps.mean()) / 2:
                 raise InputError(
                     f"The trials are of more than one {name}, each on its own clock, but the "
                     f"responses do not say whose they are. Keep their own with `only`, as in "
