@@ -232,7 +232,7 @@ def trends():
         return stimulus, generator.poisson(5 * np.exp(0.2 * stimulus)[:, None], (400, 50))
 
     chosen = rotations.TREND_DEGREE
-    for degree in (0, 2, 4, 8):
+    for degree in (0, 2, 3, 4, 8):
         rotations.TREND_DEGREE = degree
         each_design = [null_fits(draw, 1) for draw in (one_block_each, both_fade, effect)]
         rates = [rejected([fit.score.p_value for fit in fits]) for fits in each_design]

@@ -66,6 +66,6 @@ def test_the_trials_of_a_frozen_design_move_alike():
 def test_only_a_rotation_loses_the_slowest_changes():
     time = np.linspace(-1, 1, 1800)[:, None]
     quick = 3 + np.cos(1000 * time)
-    series = quick + time - (5 * time**4 - 1)
+    series = quick + time - (3 * time**2 - 1)
     assert_allclose(SeriesNull.of(WHITE + IN_RUNS).without_drift(series), quick, atol=0.02)
     assert_array_equal(SeriesNull.of(WHITE).without_drift(series), series)

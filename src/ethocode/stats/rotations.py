@@ -33,7 +33,7 @@ _STANDARD_ERRORS = 2
 # A rotation joins the end of a series to its start, and a drift puts a step there that the data
 # lack. So a polynomial trend of this degree is taken out first. `trends` in
 # benchmarks/accuracy_encoding.py measures false alarms and power at each degree.
-TREND_DEGREE = 4
+TREND_DEGREE = 2
 
 
 class Move(StrEnum):
