@@ -26,6 +26,7 @@ _PERMUTATIONS = 999
 # principal components, one for this many images, which leaves most of the responses' variance.
 _IMAGES_PER_COMPONENT = 5
 # A drift that is not there would cost a small experiment its test, so it must be clear.
+# `images` in benchmarks/accuracy_encoding.py measures the false alarms that remain.
 _DRIFT_LEVEL = 0.01
 
 

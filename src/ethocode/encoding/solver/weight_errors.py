@@ -22,6 +22,7 @@ from ethocode.encoding.solver.sums import Sums
 from ethocode.stats import normal_quantile, student_quantile
 
 # The true peak is taken to lie within this many standard errors of the measured one.
+# `priors` in benchmarks/accuracy_encoding.py measures the coverage at the peak.
 _PEAK_STANDARD_ERRORS = 2
 # A column with less than this share of the largest sum of squares is constant but for rounding.
 _ROUNDING = 1e-13
