@@ -87,7 +87,7 @@ def test_the_account_heads_the_terminal_and_the_report(command, capsys):
     )
     account = {line["about"]: line["text"] for line in described(tree, "account")}
     assert account["Read"] == "1 recording, 3 units, 60 trials"
-    assert account["Stimulus (stimulus)"] == "left (30), right (30)"
+    assert account["Labels of 'stimulus'"] == "left (30), right (30)"
     assert account["Response"] == "spike times on one clock"
     assert "unit of 't (ms)': ms, by its name" in account["spikes.csv"]
     assert "onset: column 'onset'; unit of 'onset': s, assumed" in account["trials.csv"]

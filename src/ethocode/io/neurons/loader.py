@@ -15,7 +15,7 @@ from ethocode.io.neurons.joining import recorded_together, with_distinct_units
 from ethocode.io.neurons.memory import Memory
 from ethocode.io.neurons.one_file import read_recordings
 from ethocode.io.neurons.requests import FileRecordings, Request
-from ethocode.io.neurons.silence import with_silence_noted
+from ethocode.io.neurons.silence import silence_notes, with_silence_marked
 from ethocode.io.neurons.trials import open_trials, session_times
 from ethocode.io.neurons.unit_tables import open_units, with_animal_column, with_unit_table
 from ethocode.io.options import Columns
@@ -59,7 +59,19 @@ def read_neurons(
     """
     if columns is None:
         columns = Columns()
-    first_column = first_stimulus_column(stimulus)
+    neurons = read_files(paths, first_stimulus_column(stimulus), trials, units, columns, edge)
+    return finished(neurons, stimulus, columns)
+
+
+def read_files(
+    paths: Sequence[str | Path],
+    first_column: str,
+    trials: str | Path | None,
+    units: str | Path | None,
+    columns: Columns,
+    edge: float | None,
+) -> Neurons:
+    """Read some of an experiment's files. `finished` does what concerns the whole."""
     files, folder_notes = recording_files([Path(path) for path in paths])
     names = _recording_names(files)
     trial_table = None if trials is None else open_trials(Path(trials), first_column, columns)
@@ -87,8 +99,7 @@ def read_neurons(
         sources.append(unit_table.source)
     recordings = [with_animal_column(recording) for recording in recordings]
     distinct_sources = tuple(dict.fromkeys(sources))
-    neurons = Neurons(tuple(recordings), first_column, distinct_sources, distinct_notes(notes))
-    return accounted(with_whole_stimulus(neurons, stimulus))
+    return Neurons(tuple(recordings), first_column, distinct_sources, distinct_notes(notes))
 
 
 def first_stimulus_column(stimulus: str | Sequence[str]) -> str:
@@ -98,15 +109,18 @@ def first_stimulus_column(stimulus: str | Sequence[str]) -> str:
     return stimulus[0] if stimulus else ""
 
 
-def with_whole_stimulus(neurons: Neurons, stimulus: str | Sequence[str]) -> Neurons:
-    """Label the trials by all the columns of the stimulus, if they are several."""
-    if isinstance(stimulus, str) or len(stimulus) < 2:
-        return neurons
-    return neurons.labelled_by(*stimulus)
+def finished(neurons: Neurons, stimulus: str | Sequence[str], columns: Columns) -> Neurons:
+    """Label the trials by all the columns of the stimulus, and sum up what was read."""
+    if not isinstance(stimulus, str) and len(stimulus) > 1:
+        neurons = neurons.labelled_by(*stimulus)
+    notes = silence_notes(neurons.recordings, trim=columns.trim_silent)
+    neurons = replace(neurons, notes=(*neurons.notes, *notes))
+    record_neurons(neurons)
+    return neurons
 
 
-def accounted(neurons: Neurons) -> Neurons:
-    """Enter what the recordings hold in the account of their files, and return them."""
+def record_neurons(neurons: Neurons) -> None:
+    """Enter what the recordings hold in the account of their files."""
     recordings = neurons.recordings
     animals = set(neurons.animals)
     for recording in recordings:
@@ -122,11 +136,10 @@ def accounted(neurons: Neurons) -> Neurons:
     record_totals(
         neurons.sources,
         counts,
-        labels={f"Stimulus ({neurons.label})": labels} if neurons.label else None,
+        labels={f"labels of {neurons.label!r}": labels} if neurons.label else None,
         response="; ".join(dict.fromkeys(map(_kind_of_response, recordings))),
         notes=neurons.notes,
     )
-    return neurons
 
 
 def _kind_of_response(recording: Recording) -> str:
@@ -144,14 +157,11 @@ def _kind_of_response(recording: Recording) -> str:
 
 def _checked(part: FileRecordings, columns: Columns) -> FileRecordings:
     """Put each recording's trials in order, and look for units that fall silent."""
-    recordings = []
-    notes = list(part.notes)
-    for recording in part.recordings:
-        ordered = _in_recorded_order(recording)
-        checked, silence_notes = with_silence_noted(ordered, trim=columns.trim_silent)
-        recordings.append(checked)
-        notes += silence_notes
-    return part._replace(recordings=recordings, notes=notes)
+    recordings = [
+        with_silence_marked(_in_recorded_order(recording), trim=columns.trim_silent)
+        for recording in part.recordings
+    ]
+    return part._replace(recordings=recordings)
 
 
 def _recording_names(files: list[Path]) -> dict[Path, str]:

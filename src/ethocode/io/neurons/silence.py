@@ -5,6 +5,7 @@ same, though, so they are left out only on request.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from ethocode.io.formats.invalid_times import observed_outside
 from ethocode.spikes import Recording
 from ethocode.spikes.observation import is_unobserved
 
+SILENT_TRIALS = "silent_trials"
 # A stretch is at least this many trials, and this many times as long as the unit's longest other
 # pause. The second condition spares units that fire in bouts.
 _FEWEST_TRIALS = 5
@@ -26,10 +28,13 @@ _CHANCE = 1e-5
 _MOST_NAMED = 4
 
 
-def with_silence_noted(recording: Recording, *, trim: bool) -> tuple[Recording, list[Note]]:
-    """Warn of silent stretches or, if `trim`, leave them out. Trials are in recorded order."""
+def with_silence_marked(recording: Recording, *, trim: bool) -> Recording:
+    """List silent stretches in a column of the units and, if `trim`, leave them out.
+
+    The trials must be in recorded order, and are counted from 1.
+    """
     if not recording.spikes or len(recording.onsets) < 2 * _FEWEST_TRIALS:
-        return recording, []
+        return recording
     spans = _trial_spans(recording)
     codes, _ = pd.factorize(np.asarray(recording.stimulus, object), use_na_sentinel=False)
     stretches = {}
@@ -41,10 +46,35 @@ def with_silence_noted(recording: Recording, *, trim: bool) -> tuple[Recording, 
         if own:
             stretches[unit] = [seen[stretch] for stretch in own]
     if not stretches:
-        return recording, []
+        return recording
     if trim:
         recording = _without(recording, stretches, spans)
-    return recording, [_note(stretches, len(spans), trim=trim)]
+    ranges = {
+        unit: " and ".join(f"{stretch[0] + 1} to {stretch[-1] + 1}" for stretch in own)
+        for unit, own in stretches.items()
+    }
+    return replace(recording, units=recording.units.assign(**{SILENT_TRIALS: pd.Series(ranges)}))
+
+
+def silence_notes(recordings: Sequence[Recording], *, trim: bool) -> list[Note]:
+    """Name the units of all recordings that `with_silence_marked` found."""
+    named = {}
+    for recording in recordings:
+        if SILENT_TRIALS in recording.units:
+            for unit, ranges in recording.units[SILENT_TRIALS].dropna().items():
+                named[unit] = f"{unit} (trials {ranges} of {len(recording.onsets):,})"
+    if not named:
+        return []
+    units = counted(len(named), "unit")
+    examples = listed(named.values(), _MOST_NAMED)
+    if trim:
+        text = f"Left out the silent stretches of {units}: {examples}."
+        return [Note(text, NoteKind.LEFT_OUT, concerns=named)]
+    text = (
+        f"{units} fell silent for a stretch, as if lost: {examples}. Those trials count as "
+        "responses without a spike; `trim_silent` leaves them out."
+    )
+    return [Note(text, NoteKind.SUSPECT_INPUT, concerns=named)]
 
 
 def silent_stretches(fires: np.ndarray, codes: np.ndarray) -> list[slice]:
@@ -115,20 +145,3 @@ def _without(
     for unit, own in stretches.items():
         observed |= observed_outside(spans[np.concatenate(own)], [unit], observed)
     return replace(recording, observed=observed)
-
-
-def _note(stretches: dict[str, list[np.ndarray]], trials: int, *, trim: bool) -> Note:
-    """Name the units with their silent trials, counted from 1 in recorded order."""
-    named = []
-    for unit, own in stretches.items():
-        ranges = " and ".join(f"{stretch[0] + 1} to {stretch[-1] + 1}" for stretch in own)
-        named.append(f"{unit} (trials {ranges} of {trials:,})")
-    units = counted(len(stretches), "unit")
-    if trim:
-        text = f"Left out the silent stretches of {units}: {listed(named, _MOST_NAMED)}."
-        return Note(text, NoteKind.LEFT_OUT, concerns=stretches)
-    text = (
-        f"{units} fell silent for a stretch, as if lost: {listed(named, _MOST_NAMED)}. Those "
-        "trials count as responses without a spike; `trim_silent` leaves them out."
-    )
-    return Note(text, NoteKind.SUSPECT_INPUT, concerns=stretches)
