@@ -4,17 +4,19 @@ from functools import partial
 
 import numpy as np
 import scipy.stats
+from accuracy_rates import autoregression
+from scipy.special import polygamma
 from tables import OTHER_SEEDS, coverage_cell, covered, header, mean_coverage, rejected, row, run
 
 import ethocode as ec
 from ethocode import information as info
 from ethocode.compute import parallel_map
 from ethocode.information.estimators.entropy_methods import ESTIMATORS
+from ethocode.information.estimators.ksg import ksg_terms
 from ethocode.information.estimators.methods import METHODS
-from ethocode.information.simulate import DrivenNeuron, MarkovSource, count_code, word_code
+from ethocode.information.simulate import MarkovSource, count_code, word_code
 
 EXPERIMENTS = 1000
-REPEATS = (20, 60, 300)
 TUNING = np.exp(2 * (np.cos(np.arange(8) * np.pi / 4) - 1))
 UNTUNED_CODES = {
     "silent, untuned": count_code([0.1] * 4),
@@ -41,7 +43,7 @@ def counts():
         plugin_bias = {}
         for size in sizes:
             data = code.sample(size, experiments=EXPERIMENTS, rng=size)
-            estimate = info.mutual_information(*data)
+            estimate = info.mutual_information(*data, interleaved=True)
             bias = float(estimate.value.mean()) - truth
             cells.append(f"{bias:+.3f}, {covered(estimate, truth):.0%}")
             plugin_bias[size] = float(estimate.raw.mean()) - truth
@@ -56,7 +58,9 @@ def permutation():
         least_corrected = []
         for seed in range(EXPERIMENTS):
             data = code.sample(20, experiments=20, rng=seed)
-            test = info.mutual_information(*data, permutations=199, rng=seed + OTHER_SEEDS)
+            test = info.mutual_information(
+                *data, permutations=199, rng=seed + OTHER_SEEDS, interleaved=True
+            )
             alone.append(test.p_value.values)
             least_corrected.append(test.p_corrected.values.min())
         row(name, f"{rejected(alone):.1%}", f"{rejected(least_corrected):.1%}")
@@ -83,7 +87,7 @@ def entropies():
         cells = []
         for name, size in cases:
             tables = np.random.default_rng(size).multinomial(size, laws[name], 300)
-            found = [info.entropy(table, method=method, interval=interval) for table in tables]
+            found = [info.entropy(tables, method=method, interval=interval)]
             cells.append(coverage_cell(found, scipy.stats.entropy(laws[name], base=2)))
         row(f"{method}, {interval}", *cells)
 
@@ -96,18 +100,20 @@ def methods():
         "strong": count_code([0.2, 1, 3, 7]),
     }
     cases = [(name, size) for name in codes for size in (80, 400)]
-    elsewhere = ("amortised", "copula", "centred-copula")
+    elsewhere = ("amortised", "categorical", "copula", "centred-copula")
     chosen = [(method, "auto") for method in METHODS if method not in elsewhere]
     chosen += [("pt", "bootstrap"), ("nsb", "delta")]
     header("Method, interval", *(f"{name}, {size}" for name, size in cases), "False alarms")
     for method, interval in chosen:
-        estimate = partial(info.mutual_information, method=method, interval=interval)
+        estimate = partial(
+            info.mutual_information, method=method, interval=interval, interleaved=True
+        )
         cells = []
         for name, size in cases:
-            found = [estimate(*codes[name].sample(size, rng=k), rng=k) for k in range(200)]
+            found = [estimate(*codes[name].sample(size, experiments=300, rng=size))]
             cells.append(coverage_cell(found, codes[name].information()))
         untuned = codes["untuned"].sample(20, experiments=1000)
-        test = info.mutual_information(*untuned, method=method, permutations=19)
+        test = info.mutual_information(*untuned, method=method, permutations=19, interleaved=True)
         row(f"{method}, {interval}", *cells, f"{rejected(test.p_value):.1%}")
 
 
@@ -137,7 +143,7 @@ def two_classes_truth(shift):
 
 def continuous():
     """Measure the coverage and false alarms of the two estimators for continuous values."""
-    sizes = (100, 1000, 10_000)
+    sizes = (100, 1000, 5000)
     cases = []
     for rho in (0, 0.5, 0.9):
         truth = -np.log2(1 - rho * rho) / 2
@@ -156,13 +162,42 @@ def continuous():
             row(name, method, *cells, alarms)
 
 
+def slow_pair(method, samples, time_constant, noise, rho, seed):
+    """Estimate the information between two slow series, of which a share is white noise."""
+    generator = np.random.default_rng(seed)
+    slow = autoregression(generator, (2, samples), time_constant)
+    x, other = (1 - noise) ** 0.5 * slow + noise**0.5 * generator.normal(size=slow.shape)
+    y = rho * x + (1 - rho**2) ** 0.5 * other
+    return info.continuous_information(x, y, method, 19, seed + OTHER_SEEDS)
+
+
+def slow_series():
+    """Measure the results that are given for two slow series, and how many are withheld."""
+    cases = [(1000, 10, 0, 0), (1000, 40, 0, 0), (1000, 400, 0, 0), (1000, 400, 0.5, 0)]
+    cases += [(1000, 10, 0, 0.6)]
+    header("Time constant", "White noise", "r", "Method", "Withheld", "Bias", "Covers", "p <= 0.05")
+    for samples, time_constant, noise, rho in cases:
+        truth = -np.log2(1 - rho * rho) / 2
+        for method in ("ksg", "copula"):
+            found = repeat(partial(slow_pair, method, samples, time_constant, noise, rho), 150)
+            given = [estimate for estimate in found if not np.isnan(estimate.value)]
+            cells = ["", "", ""]
+            if len(given) >= 20:
+                bias = np.mean([estimate.value for estimate in given]) - truth
+                alarms = rejected([estimate.p_value for estimate in given])
+                cells = [f"{bias:+.3f}", coverage_cell(given, truth), f"{alarms:.1%}"]
+            withheld = 1 - len(given) / len(found)
+            row(time_constant, f"{noise:.0%}", rho, method, f"{withheld:.0%}", *cells)
+
+
 def exact_sample(code, trials=20_000):
     """Make trials whose frequencies are the code's probabilities, to 1 part in `trials`."""
     counts = np.rint(code.probability * trials).astype(int)
     rows, columns = np.indices(counts.shape)
     stimulus = np.repeat(rows.ravel(), counts.ravel())
     column = np.repeat(columns.ravel(), counts.ravel())
-    return stimulus, code.responses[column]
+    order = np.random.default_rng(0).permutation(len(stimulus))
+    return stimulus[order], code.responses[column[order]]
 
 
 def histograms(stimulus, response):
@@ -273,75 +308,18 @@ def other_tests():
     print(f"\nThe metric interval holds 0 in {mean_coverage(metric, 0):.0%}.")
 
 
-def by_direct_method(neuron, repeats, seed):
-    """Estimate a neuron's information rate from 1,000 bins, by the direct method."""
-    _, spikes = neuron.sample(repeats, 1000, rng=seed)
-    return info.direct_rate(spikes, 1).information
-
-
-def by_context_tree(neuron, repeats, seed):
-    """Estimate the same with context trees."""
-    _, spikes = neuron.sample(repeats, 1000, rng=seed)
-    return info.context_tree_rate(spikes, 1)
-
-
-def gaussian_channel(repeats, seed):
-    """Return a white signal, and repeats of it in as much noise: half a bit a sample."""
-    noise = np.random.default_rng(seed).normal(size=(repeats + 1, 1000))
-    signal = noise[0]
-    return signal, signal + noise[1:]
-
-
-def channel_lower_bound(repeats, seed):
-    """Bound that channel's rate from below."""
-    signal, responses = gaussian_channel(repeats, seed)
-    return info.coherence_lower_bound(signal, responses, 1)
-
-
-def channel_upper_bound(repeats, seed):
-    """Bound it from above."""
-    _, responses = gaussian_channel(repeats, seed)
-    return info.coherence_upper_bound(responses, 1)
-
-
-def rate_row(source, method, estimate, truth, times):
-    """Print the relative bias and the coverage of `estimate(repeats, seed)`."""
-    cells = []
-    for repeats in REPEATS:
-        found = repeat(partial(estimate, repeats), times)
-        bias = np.mean([one.value for one in found]) / truth - 1
-        cells.append(f"{bias:+.0%}, {coverage_cell(found, truth)}")
-    row(source, method, *cells)
-
-
-def rates():
-    """Measure the bias and coverage of information rates, and the coverage of entropy rates."""
-    neurons = {
-        "driven": DrivenNeuron(-2, 1.5),
-        "sparse": DrivenNeuron(-5, 2),
-        "refractory": DrivenNeuron(-1, 2, refractory=True),
-        "weak": DrivenNeuron(-3, 0.7),
-    }
-    header("Source", "Method", *(f"{repeats} repeats" for repeats in REPEATS))
-    for name, neuron in neurons.items():
-        truth = neuron.information_rate()
-        rate_row(name, "direct", partial(by_direct_method, neuron), truth, times=100)
-        rate_row(name, "context tree", partial(by_context_tree, neuron), truth, times=100)
-    rate_row("Gaussian channel", "lower bound", channel_lower_bound, truth=0.5, times=200)
-    rate_row("Gaussian channel", "upper bound", channel_upper_bound, truth=0.5, times=200)
-
-    sources = {
-        "rare spikes": MarkovSource([0.02]),
-        "refractory": MarkovSource([0.3, 0]),
-        "bursts": MarkovSource([0.01, 0.95]),
-    }
-    header("Entropy rate of a Markov source", "1,000 bins", "100,000 bins")
-    for name, source in sources.items():
+def constants():
+    """Show `ksg.DEPENDENCE`: the variance of KSG under independence, over psi'(k) / N."""
+    sizes = (100, 3000)
+    header("Neighbours", *(f"N = {size:,}" for size in sizes))
+    generator = np.random.default_rng(0)
+    for neighbours in (1, 4, 16):
         cells = []
-        for bins in (1000, 100_000):
-            found = [info.entropy_rate(source.sample(bins, rng=seed)) for seed in range(200)]
-            cells.append(coverage_cell(found, source.entropy_rate()))
-        row(name, *cells)
+        for size in sizes:
+            pairs = generator.normal(size=(1000, 2, size, 1))
+            values = [ksg_terms(x, y, neighbours).mean() for x, y in pairs]
+            cells.append(f"{size * np.var(values) / polygamma(1, neighbours):.2f}")
+        row(neighbours, *cells)
 
 
 if __name__ == "__main__":
@@ -352,9 +330,10 @@ if __name__ == "__main__":
             entropies,
             methods,
             continuous,
+            slow_series,
             derived,
             proportions,
             other_tests,
-            rates,
+            constants,
         ]
     )

@@ -36,20 +36,22 @@ def mean_coverage(estimates, truth):
     return np.mean([covered(estimate, truth) for estimate in estimates])
 
 
-def unwarned(estimate):
-    """Tell whether an estimate comes without a warning."""
-    return not any(note.is_warning for note in estimate.notes)
+def warned(estimate):
+    """Return the share of an estimate's results that carry a warning."""
+    warnings = [note for note in estimate.notes if note.is_warning]
+    if not all(note.concerns for note in warnings):  # one concerns them all
+        return 1.0
+    flagged = {name for note in warnings for name in note.concerns}
+    return len(flagged) / len(np.atleast_1d(estimate.value))
 
 
 def coverage_cell(estimates, truth):
-    """Give the coverage of the results without a warning, and the share with one if it is large."""
-    quiet = [estimate for estimate in estimates if unwarned(estimate)]
-    if len(quiet) < len(estimates) / 10:
-        return "warns"
-    cell = f"{mean_coverage(quiet, truth):.0%}"
-    if len(quiet) > 0.9 * len(estimates):
+    """Give the coverage of all the results, and beside it the share that carries a warning."""
+    cell = f"{mean_coverage(estimates, truth):.0%}"
+    share = np.mean([warned(estimate) for estimate in estimates])
+    if share < 0.005:
         return cell
-    return f"{cell} ({1 - len(quiet) / len(estimates):.0%} warn)"
+    return f"{cell} ({share:.0%} warn)"
 
 
 def run(studies):

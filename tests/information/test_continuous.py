@@ -126,6 +126,20 @@ def test_unrelated_slow_series_give_no_bias_and_chance_false_alarms(assert_false
     assert_false_alarms([estimate.p_value for estimate in found])
 
 
+@pytest.mark.parametrize("slope", [0.4, 0.7])
+def test_two_trends_are_no_relation(slope, assert_false_alarms):
+    series = np.linspace(-slope, slope, 500) + np.random.default_rng(0).normal(size=(100, 2, 500))
+    found = [continuous_information(x, y, "copula", 19, seed) for seed, (x, y) in enumerate(series)]
+    assert abs(np.mean([estimate.value for estimate in found])) < 0.002
+    assert_false_alarms([estimate.p_value for estimate in found])
+
+
+def test_slow_counts_with_many_ties_give_no_bias():
+    counts = np.random.default_rng(1).poisson(0.3 * np.exp(slow((30, 2, 1000), 20)))
+    values = [continuous_information(x, y).value for x, y in counts]
+    assert abs(np.nanmean(values)) < 3.3 * scipy.stats.sem(values, nan_policy="omit") < 0.02
+
+
 def test_memory_in_the_size_of_the_values_alone_is_seen():
     signs = np.sign([A, NOISE])
     estimate = continuous_information(*(signs * np.exp(slow((2, 5000), 30))))

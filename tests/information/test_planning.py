@@ -51,3 +51,12 @@ def test_missing_trials_of_the_pilot_are_counted():
 def test_a_batch_of_pilots_is_refused():
     with pytest.raises(InputError, match="one unit or one word"):
         trials_needed(*CODE.sample(50, experiments=2), margin=0.1)
+
+
+def test_a_pilot_in_blocks_that_drifts_gets_a_plan_for_a_random_order():
+    stimulus = np.repeat([0, 1], 60)
+    counts = np.random.default_rng(0).poisson(np.geomspace(1, 30, 120))
+    plan = trials_needed(stimulus, counts, margin=0.1)
+    sorted_later = trials_needed(stimulus, counts, margin=0.1, interleaved=True)
+    assert plan.value == sorted_later.value
+    assert len(plan.notes) == len(sorted_later.notes) + 1

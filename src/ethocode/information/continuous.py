@@ -1,12 +1,10 @@
 """Information between two continuous variables."""
 
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ethocode.compute import parallel_map
 from ethocode.core import (
     MOST_DRAWS,
     Estimate,
@@ -20,10 +18,10 @@ from ethocode.core import (
 )
 from ethocode.information.estimators import copula, ksg
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
-from ethocode.information.estimators.paired import PAIRED_ESTIMATORS, Fit, PairedEstimator
+from ethocode.information.estimators.paired import PAIRED_ESTIMATORS, Fit
 from ethocode.information.estimators.spread import WEAK_CODE_SLOPE, Spread
 from ethocode.information.thinning import sampling_of
-from ethocode.stats import Seed, monte_carlo_p, normal_quantile, seeds, within_bounds
+from ethocode.stats import Seed, normal_quantile, seeds, within_bounds
 
 # KSG falls short when k neighbours span more than the fine structure of the density. It is trusted
 # with this many trials for each neighbour, times exp(2 I), and with this many trials for each of
@@ -34,7 +32,6 @@ _TRIALS_PER_ORTHANT = 16
 # So many trials nearly always show that two variables differ in order, without a full sort.
 _QUICK_LOOK = 50
 _BOUNDS = (0.0, np.inf)
-_AS_RECORDED = slice(None)
 
 _UNDERSAMPLED = Note(
     "Too few trials for this strength of dependence or this many variables: the estimate is "
@@ -121,7 +118,7 @@ def continuous_information(
     variables = _paired(x, y, neighbours)
     x_seed, y_seed, *shuffle_seeds = seeds(rng, permutations + 2)
 
-    def result(nats: ArrayLike, p_value: float, notes: list[Note]) -> Estimate:
+    def result(nats: ArrayLike, p_value: float | None, notes: list[Note]) -> Estimate:
         value, low, high = (BITS_PER_NAT * np.array(nats)).tolist()
         return Estimate(
             value=value,
@@ -144,21 +141,16 @@ def continuous_information(
     if sampling is None:
         return result(np.full(3, np.nan), p_value=np.nan, notes=[_TOO_SLOW])
 
-    def prepared(chosen: PairedEstimator) -> Callable[[np.ndarray | slice], Fit]:
-        """Return a function that fits the samples, with those of y in a given order."""
-        first = chosen.prepare(variables.x, x_seed)
-        second = chosen.prepare(variables.y, y_seed)
-        return lambda order: chosen.fit(sampling.pairs(first, second[:, order]), neighbours)
+    first = estimator.prepare(variables.x, x_seed)
+    second = estimator.prepare(variables.y, y_seed)
 
-    def null_value(seed: np.random.SeedSequence) -> float:
-        return fit(sampling.draw_order(np.random.default_rng(seed))).value
+    def statistic(moved: np.ndarray) -> float:
+        return estimator.fit(sampling.pairs(first, moved), neighbours).value
 
-    fit = prepared(estimator)
-    observed = fit(_AS_RECORDED)
-    null = parallel_map(null_value, shuffle_seeds, label="Permutations")
-    p_value = float(monte_carlo_p(observed.value, null, scale=1))
-    bias = sampling.bias(lambda order: fit(order).value)
+    observed = estimator.fit(sampling.pairs(first, second), neighbours)
+    bias = sampling.bias(lambda moved: statistic(estimator.prepare(moved, y_seed)), variables.y)
     value, low, high = _ends(Fit(observed.value - bias, observed.spread), z)
+    p_value = sampling.p_value(statistic, second, shuffle_seeds) if permutations > 0 else None
 
     notes = sampling.notes()
     if method == "copula":
@@ -166,7 +158,10 @@ def continuous_information(
     elif _is_undersampled(variables, value, neighbours, sampling.spacing):
         notes.append(_UNDERSAMPLED)
         # KSG then falls short, and the truth is at least the copula's bound.
-        _, _, high_of_bound = _ends(prepared(PAIRED_ESTIMATORS["copula"])(_AS_RECORDED), z)
+        x_scores = copula.normal_scores(variables.x, x_seed)
+        y_scores = copula.normal_scores(variables.y, y_seed)
+        bound = PAIRED_ESTIMATORS["copula"].fit(sampling.pairs(x_scores, y_scores), neighbours)
+        _, _, high_of_bound = _ends(bound, z)
         high = max(high, high_of_bound)
     return result([value, low, high], p_value, notes)
 
@@ -174,7 +169,7 @@ def continuous_information(
 def _ends(fit: Fit, z: float) -> list[float]:
     """Return the value, and the ends of an interval that holds it."""
     low, high = fit.spread.interval(np.array(fit.value), z)
-    return [fit.value, *within_bounds(fit.value, min(low, fit.value), high, _BOUNDS)]
+    return [fit.value, *within_bounds(fit.value, np.minimum(low, fit.value), high, _BOUNDS)]
 
 
 def _needed_trials(variables: int, neighbours: int) -> int:

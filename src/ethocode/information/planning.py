@@ -11,7 +11,7 @@ from ethocode.core import Estimate, InputError, Note, NoteKind
 from ethocode.information.mutual import mutual_information
 from ethocode.information.samples.responses import Responses
 from ethocode.information.samples.sample import Sample
-from ethocode.stats import Seed, seeds
+from ethocode.stats import Null, Seed, seeds
 
 # The shares of the pilot that are tried, and how many random subsets give the margin of each.
 _SHARES = (1 / 4, 1 / 2, 1)
@@ -29,6 +29,11 @@ _EXPONENT_ERROR = 0.15
 _LOG_MARGIN_ERROR = 0.35
 _FARTHEST_EXTRAPOLATION = 10
 
+_DRIFTING_PILOT = Note(
+    "The pilot's stimuli come in blocks and its responses drift. The plan holds only if the new "
+    "trials are in a random order: with blocks they will need more, or never be enough.",
+    NoteKind.UNRELIABLE,
+)
 _FAR_BEYOND_PILOT = Note(
     "This is over ten times the pilot; plan again once you have more trials.", NoteKind.UNRELIABLE
 )
@@ -53,6 +58,7 @@ def trials_needed(
     word: int | Hashable | None = None,
     *,
     margin: float,
+    interleaved: bool = False,
     rng: Seed = 0,
 ) -> TrialPlan:
     """Estimate how many trials of each stimulus narrow the interval of the information enough.
@@ -71,6 +77,8 @@ def trials_needed(
         The axis or dimension of the word's letters.
     margin
         The wanted half-width of the 95% interval, in bits.
+    interleaved
+        Whether the pilot's rows were sorted after a randomised experiment.
     rng
         The seed of the pilot's subsets.
 
@@ -90,8 +98,10 @@ def trials_needed(
     if responses.batch.size > 1 or not 0 < margin < np.inf:
         raise InputError("Give the pilot of one unit or one word, and a `margin` above 0, in bits.")
     pilot, notes = _pilot_sample(responses, rng)
-    method = mutual_information(stimulus, response, word).method
-    trials, margins = _pilot_margins(pilot, method)
+    whole = mutual_information(stimulus, response, word, interleaved=interleaved)
+    if whole.design is not None and whole.design.null is not Null.TRIALS:
+        notes += (_DRIFTING_PILOT,)
+    trials, margins = _pilot_margins(pilot, whole.method)
     exponent = _shrinking_exponent(trials, margins)
     value, low, high = _extrapolated_trials(trials[-1], margins[-1] / margin, exponent)
     if value > _FARTHEST_EXTRAPOLATION * trials[-1]:
@@ -133,7 +143,9 @@ def _pilot_margins(pilot: Sample, method: str) -> tuple[np.ndarray, np.ndarray]:
         if share == 1:
             subsets = subsets[:1]  # every order holds the same trials
         responses = words[subsets.T]  # (trial, subset, letter)
-        estimate = mutual_information(pilot.stimulus[kept], responses, word=2, method=method)
+        estimate = mutual_information(
+            pilot.stimulus[kept], responses, word=2, method=method, interleaved=True
+        )
         trials.append(kept.sum() / len(pilot.sizes))
         margins.append(float((estimate.high - estimate.low).mean() / 2))
     return np.array(trials), np.array(margins)

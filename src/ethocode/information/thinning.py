@@ -12,12 +12,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 
+from ethocode.compute import parallel_map
 from ethocode.core import Note, NoteKind
-from ethocode.stats.rotations import SeriesNull
+from ethocode.stats import SeriesNull, monte_carlo_p
+from ethocode.stats.rotations import Move
 from ethocode.stats.serial import neighbour_correlation
 
-# Memory is looked for between samples, and between means of 4, 16, ... of them, while there are
-# this many. Each look has this bound, so that about 1 in 50 independent series is taken for slow.
+# Memory is looked for as a trend, between samples, and between means of 4, 16, ... of them, while
+# there are this many. Each look has this bound, so that about 1 in 50 independent series is taken
+# for slow.
 _BLOCK_GROWTH = 4
 _LEAST_BLOCKS = 10
 _STANDARD_ERRORS = 3
@@ -34,6 +37,8 @@ _LEAST_TRIALS = 20
 _MOST_STARTS = 16
 # The bias that thinning leaves is the mean over this many shifts of one series against the other.
 _SHIFTS = 10
+
+Statistic = Callable[[np.ndarray], float]
 
 
 @dataclass(frozen=True)
@@ -59,20 +64,39 @@ class Sampling:
         subsets = [slice(k * self.spacing // starts, stop, self.spacing) for k in range(starts)]
         return [(x[:, kept], y[:, kept]) for kept in subsets]
 
-    def draw_order(self, generator: np.random.Generator) -> np.ndarray:
-        """Draw the samples of one side that take each place under the null."""
-        if self.null is None:
-            return generator.permutation(self.samples)
-        return self.null.order(generator)
-
-    def bias(self, statistic: Callable[[np.ndarray], float]) -> float:
-        """Return what memory adds to a statistic, which takes an order of one side's samples."""
+    def bias(self, statistic: Statistic, y: np.ndarray) -> float:
+        """Return what memory still adds to a statistic of one side, (variable, sample)."""
         if self.null is None:
             return 0.0
+        # A trend stays in place, since any two trends look related.
+        ranks = _ranks(y)
+        fast = self.null.without_drift(ranks.T).T
+        trend = ranks - fast
+        rising = np.sort(y, axis=1)
+        values = []
         # Unlike a test's, these shifts are all large, so that they keep no real dependence.
-        shifts = np.arange(1, _SHIFTS + 1) * self.samples // (_SHIFTS + 1)
-        orders = (np.roll(np.arange(self.samples), shift) for shift in shifts)
-        return float(np.mean([statistic(order) for order in orders]))
+        for shift in np.arange(1, _SHIFTS + 1) * self.samples // (_SHIFTS + 1):
+            shifted = np.empty_like(y)  # y's own values, so that its ties stay ties
+            order = np.argsort(trend + np.roll(fast, shift, axis=1), axis=1)
+            np.put_along_axis(shifted, order, rising, axis=1)
+            values.append(statistic(shifted))
+        return float(np.mean(values))
+
+    def p_value(
+        self, statistic: Statistic, y: np.ndarray, streams: list[np.random.SeedSequence]
+    ) -> float:
+        """Test a statistic of one side against one move of that side from each stream."""
+        if self.null is not None:
+            y = self.null.without_drift(y.T).T
+
+        def moved_statistic(seed: np.random.SeedSequence) -> float:
+            generator = np.random.default_rng(seed)
+            if self.null is None:
+                return statistic(y[:, generator.permutation(self.samples)])
+            return statistic(y[:, self.null.order(generator)])
+
+        draws = parallel_map(moved_statistic, streams, label="Permutations")
+        return float(monte_carlo_p(statistic(y), draws, scale=1))
 
     def notes(self) -> list[Note]:
         """Say what was chosen, unless that is all the samples and plain shuffles."""
@@ -99,20 +123,22 @@ def sampling_of(
     spacing = independent_spacing(x, y, max(least_trials, _LEAST_TRIALS))
     if spacing is None:
         return None
-    return Sampling(samples, spacing, SeriesNull.of([x.T]))
+    return Sampling(samples, spacing, SeriesNull(Move.ROTATE_SAMPLES, samples, trials=1))
 
 
 def has_memory(variables: np.ndarray) -> bool:
-    """Tell whether any of (variable, trial) depends on its past, in level or in contrast."""
+    """Tell whether any of (variable, trial) has a trend or a memory, in level or in contrast."""
     means = _level_and_contrast(variables).reshape(-1, variables.shape[1])
     # The bound rises as the largest of that many independent values does.
     bound = np.sqrt(_STANDARD_ERRORS**2 + 2 * np.log(len(variables)))
+    if _largest_trend(means) > bound:
+        return True
     while means.shape[1] >= _LEAST_BLOCKS:
         blocks = means.shape[1]
         if np.abs(neighbour_correlation(means) - 1 / blocks).max() > bound / np.sqrt(blocks):
             return True
         whole = blocks - blocks % _BLOCK_GROWTH
-        means = sum(means[:, k:whole:_BLOCK_GROWTH] for k in range(_BLOCK_GROWTH))
+        means = np.mean([means[:, k:whole:_BLOCK_GROWTH] for k in range(_BLOCK_GROWTH)], axis=0)
     return False
 
 
@@ -133,6 +159,14 @@ def independent_spacing(x: np.ndarray, y: np.ndarray, least_trials: int) -> int 
     return None
 
 
+def _largest_trend(features: np.ndarray) -> float:
+    """Return the strongest correlation of any (feature, sample) with time, in standard errors."""
+    time = np.arange(features.shape[1]) - (features.shape[1] - 1) / 2
+    standard_errors = features.std(axis=1) * np.sqrt(time @ time)
+    varies = standard_errors > 0
+    return float((np.abs(features @ time)[varies] / standard_errors[varies]).max(initial=0))
+
+
 def _memory(variables: np.ndarray) -> np.ndarray:
     """Return the size of the autocorrelation at each lag: of levels or contrasts, the larger."""
     features = _level_and_contrast(variables)
@@ -147,8 +181,14 @@ def _memory(variables: np.ndarray) -> np.ndarray:
 
 def _level_and_contrast(variables: np.ndarray) -> np.ndarray:
     """Return each sample's rank, and its distance from the middle one: (2, variable, sample)."""
+    ranks = _ranks(variables)
+    return np.stack([ranks, np.abs(ranks - variables.shape[1] / 2)])
+
+
+def _ranks(variables: np.ndarray) -> np.ndarray:
+    """Rank the samples of each variable, with ties at their mean. Importing SciPy's takes long."""
     ranks = np.empty(variables.shape)
     for row, values in enumerate(variables):
         _, position, ties = np.unique(values, return_inverse=True, return_counts=True)
         ranks[row] = (np.cumsum(ties) - ties / 2)[position]
-    return np.stack([ranks, np.abs(ranks - variables.shape[1] / 2)])
+    return ranks

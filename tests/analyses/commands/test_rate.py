@@ -53,7 +53,7 @@ def test_a_mean_over_units_keeps_the_error_of_the_stimulus_that_they_share():
     mean = tree["mean_information_rate"]
     # Its error is about that of all the repeats together, which have the same stimulus.
     pooled = ec.information.direct_rate(spikes, 1, max_length=1).information
-    assert (mean.high - mean.low).item() == pytest.approx(pooled.high - pooled.low, rel=0.15)
+    assert (mean.high - mean.low).item() == pytest.approx(2 * (pooled.value - pooled.low), rel=0.15)
 
 
 @pytest.mark.parametrize(("bias", "is_doubtful"), [(0.1, False), (3, True)])

@@ -57,10 +57,17 @@ def test_a_periodic_sequence_has_no_entropy_and_a_shallow_tree_says_so():
     assert note.is_warning
 
 
-def test_no_context_reaches_across_records():
-    # Each record is one random symbol, repeated; only that first symbol is news.
+def test_the_starts_of_short_records_add_nothing():
+    # Each record is one random symbol, repeated, so that nothing is news after the start.
     records = np.repeat(np.random.default_rng(0).integers(0, 2, (500, 1)), 50, axis=1)
-    assert entropy_rate(records).value == pytest.approx(1 / 50, rel=0.02)
+    assert entropy_rate(records).value == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize(("sides", "throws"), [(6, 200), (30, 500)])
+def test_a_fair_die_is_not_cut_into_contexts_that_are_seen_once(sides, throws):
+    found = entropy_rate(np.random.default_rng(0).integers(0, sides, (1, 100, throws)))
+    assert found.value.mean() == pytest.approx(np.log2(sides), rel=0.01)
+    assert np.isclose(found.high, np.log2(sides)).mean() > 0.9
 
 
 def test_unrepeated_responses_give_the_total_entropy():

@@ -24,3 +24,9 @@ def test_an_interval_allows_for_the_bias_and_stays_in_range():
     assert_allclose(Replicated(np.full(21, 5.0), bias=-2).ends(0.95), [5, 3, 7])
     assert_allclose(Replicated(np.full(21, 1.0), bias=2).ends(0.95), [1, 0, 3])
     assert_allclose(Replicated(np.full(21, -3.0), bias=2).ends(0.95), [-3, -3, 1])
+
+
+def test_the_upper_end_is_one_margin_of_its_own_above_the_value():
+    rate = Replicated(replicated_mean(np.random.default_rng(0).gamma(0.5, size=40)))
+    value, low, high = rate.ends(0.95)
+    assert_allclose(high - value, (value - low) * np.sqrt(high / value))

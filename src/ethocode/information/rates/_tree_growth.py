@@ -3,7 +3,7 @@
 Each level costs one pass over the samples and no sorting, where `numpy.unique` would sort them
 all. A whole tree takes 0.024 s for 10^5 bins and 1.4 s for 10^7 (docs/speed.md).
 
-`padded` is (record, depth + time): the symbols, after `depth` copies of an extra one that stands
+`padded` is (record, depth + time): the symbols, after `depth` earlier ones. An extra symbol stands
 for the time before a record starts. `node` is (record, time): the deepest node that each sample
 has reached. Nodes are numbered level by level.
 """
@@ -56,10 +56,17 @@ def grow_level(
 
 
 @kernel()
-def mean_by_time(records: np.ndarray, node: np.ndarray, table: np.ndarray) -> np.ndarray:
-    """Look each sample up in `table` (node, symbol), and return each time's mean over records."""
-    total = np.zeros(records.shape[1])
+def mean_surprises(
+    records: np.ndarray, node: np.ndarray, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Look each sample up in `table` (node, symbol); return the mean of each record and time."""
+    by_record = np.zeros(len(records))
+    by_time = np.zeros(records.shape[1])
     for record in range(len(records)):
+        of_record = 0.0
         for t in range(records.shape[1]):
-            total[t] += table[node[record, t], records[record, t]]
-    return total / len(records)
+            surprise = table[node[record, t], records[record, t]]
+            of_record += surprise
+            by_time[t] += surprise
+        by_record[record] = of_record
+    return by_record / records.shape[1], by_time / len(records)

@@ -57,13 +57,13 @@ class _Singletons(NamedTuple):
 
     Attributes
     ----------
-    count
+    number
         How many there are.
     mean_odds, dispersion
         The gamma law's mean, and its variance over its squared mean. Chance may make that negative.
     """
 
-    count: np.ndarray
+    number: np.ndarray
     mean_odds: np.ndarray
     dispersion: np.ndarray
 
@@ -94,7 +94,7 @@ def time_information(words: np.ndarray, rotations: np.ndarray) -> Replicated:
     information = uncorrected - correction  # (replicate, rotation)
     null = without_bias(information[:, 1:])
 
-    all_alike = _Singletons(singletons.count[0], singletons.mean_odds[0], np.zeros(1))
+    all_alike = _Singletons(singletons.number[0], singletons.mean_odds[0], np.zeros(1))
     from_dispersion = correction[0] - _total_excess(all_alike, repeats) / samples[0]
     bias = from_dispersion[0] - from_dispersion[1:].mean()
     return Replicated(information[:, 0] - null.mean(), float(bias), null)
@@ -184,4 +184,4 @@ def _total_excess(singletons: _Singletons, repeats: int) -> np.ndarray:
     of_odds = np.exp(np.maximum(exponent, _LEAST_EXPONENT))
     of_beta = hyp1f1(1, repeats + 1, -_NODES)
     excess = of_odds @ (of_beta * _NODES) / repeats
-    return (singletons.count * excess).sum(axis=-1)
+    return (singletons.number * excess).sum(axis=-1)

@@ -60,13 +60,14 @@ def entropy_rate(
     """Estimate the entropy rate of a stationary sequence.
 
     The estimate averages over every pruning of a tree of contexts, by its evidence. Its variance
-    is the posterior's, or that between blocks of the record if that is larger.
+    is the posterior's, or that between blocks of time or between records if that is larger.
 
     Parameters
     ----------
     sequence
         Counts or other small whole numbers: (time), (record, time) or (record, unit, time).
-        Records must be independent, and no context reaches across their starts.
+        Records must be independent. Their first `depth` bins, but at most half, serve only as
+        context.
     bin_width
         In seconds.
     depth
@@ -176,10 +177,14 @@ def context_tree_rate(
 def _cell_entropy_rate(counts: np.ndarray, depth: int, level: float) -> _CellRate:
     """Return the entropy rate of one cell's (record, time)."""
     entropy = _tree_of(counts, depth)
-    # The posterior does not know how slowly the contexts mix; the blocks show that.
-    between_blocks = jackknife_variance(replicated_mean(entropy.surprise_by_time)[1:])
-    margin = student_margin(max(entropy.variance, between_blocks), JACKKNIFE_BLOCKS - 1, level)
-    ends = non_negative_ends(entropy.value, max(margin, unseen_entropy(counts.size, level)))
+    # The posterior does not know how slowly the contexts mix. Blocks of time show that, and so do
+    # the records, which matters if they are too short for long blocks.
+    variances = [entropy.variance, _variance_of_mean(entropy.surprise_by_time)]
+    if len(counts) >= LEAST_REPEATS:
+        variances.append(_variance_of_mean(entropy.surprise_by_record))
+    margin = student_margin(max(variances), JACKKNIFE_BLOCKS - 1, level)
+    reach = max(margin, unseen_entropy(counts.size, level))
+    ends = non_negative_ends(entropy.value, reach, reach)
     possible_symbols = max(int(counts.max()) + 1, 2)
     ends = np.clip(ends, 0, np.log(possible_symbols))
     return _CellRate(ends, entropy.deepest_gain > _NOTABLE_GAIN * margin)
@@ -195,11 +200,9 @@ def _cell_information_rate(
     """Return the total entropy rate less the noise entropy rate, from one cell's counts."""
     # Only the contexts lump a very active cell's largest counts together, and not the bin itself.
     tree = _tree_of(np.minimum(_numbered([repeats]), _MOST_SYMBOLS - 1), depth)
-    # The first bins have no whole context.
-    start = min(depth, repeats.shape[1] // 2)
-    leaves = tree.leaf_of_node[tree.deepest_node[:, start:]]
+    leaves = tree.leaf_of_node[tree.deepest_node]
     contexts = _numbered([leaves])
-    words = _numbered([leaves, repeats[:, start:]])
+    words = _numbered([leaves, repeats[:, -leaves.shape[1] :]])
     # The chain rule: I(bin; time | context) = I(context and bin; time) - I(context; time).
     information = time_information(words, rotations) - time_information(contexts, rotations)
     if unrepeated is not None:
@@ -212,6 +215,11 @@ def _cell_information_rate(
         is_too_shallow=tree.deepest_gain > _NOTABLE_GAIN * margin,
         is_undersampled=abs(information.bias) > margin,
     )
+
+
+def _variance_of_mean(series: np.ndarray) -> float:
+    """Return the variance of a dependent series' mean, from blocks of it."""
+    return float(jackknife_variance(replicated_mean(series)[1:]))
 
 
 def _tree_of(counts: np.ndarray, depth: int) -> TreeEntropy:

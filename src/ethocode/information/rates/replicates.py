@@ -65,18 +65,33 @@ class Replicated:
 
     def ends(self, level: float, least_reach: float = 0.0) -> np.ndarray:
         """Return the value, and the ends of an interval that allows for the bias."""
-        reach = max(self.margin(level) + abs(self.bias), least_reach)
-        return non_negative_ends(self.value, reach)
+        margin = self.margin(level)
+        reach_down = max(margin + abs(self.bias), least_reach)
+        reach_up = max(_upward_margin(self.value, margin) + abs(self.bias), least_reach)
+        return non_negative_ends(self.value, reach_down, reach_up)
 
 
-def non_negative_ends(value: float, reach: float) -> np.ndarray:
+def _upward_margin(value: float, margin: float) -> float:
+    """Return how far above the value the truth may lie, if the variance grows with the truth.
+
+    A rate comes from events in the stimulus. One that by chance holds few of them shows both too
+    low a rate and too little variance. So, as in Wilson's interval, the reach r solves
+    r^2 = margin^2 (value + r) / value. Within its margin of 0 a value is noise, and this fades.
+    """
+    if value <= 0:
+        return margin
+    shift = margin**2 * value / (2 * max(value, margin) ** 2)
+    return shift + float(np.hypot(shift, margin))
+
+
+def non_negative_ends(value: float, reach_down: float, reach_up: float) -> np.ndarray:
     """Return the value and the ends of its interval, for a quantity that cannot be below 0.
 
     The value may be, since clipping it would bias means. One far below 0 is bad luck, and must
     not leave an interval without any truth.
     """
-    high = max(value + reach, reach / 2)
-    return np.array([value, *within_bounds(value, value - reach, high, NON_NEGATIVE)])
+    high = max(value + reach_up, reach_up / 2)
+    return np.array([value, *within_bounds(value, value - reach_down, high, NON_NEGATIVE)])
 
 
 def without_bias(replicates: np.ndarray) -> np.ndarray:

@@ -11,7 +11,13 @@ import numpy as np
 from scipy.special import digamma, expit, gammaln
 
 from ethocode.information.estimators.bayesian import bin_terms, dirichlet_moments
-from ethocode.information.rates._tree_growth import grow_level, mean_by_time, root_counts
+from ethocode.information.rates._tree_growth import grow_level, mean_surprises, root_counts
+
+# A leaf's prior is a Dirichlet of total weight 1, which expects a few symbols to dominate. Alone,
+# it would prefer to cut a fair die into contexts that are each seen once. So with this chance the
+# prior is instead a nearly flat one, with this pseudocount.
+_FLAT_CHANCE = 0.1
+_FLAT_PSEUDOCOUNT = 4
 
 
 class TreeEntropy(NamedTuple):
@@ -21,18 +27,19 @@ class TreeEntropy(NamedTuple):
     ----------
     value, variance
         The posterior's mean and variance.
-    surprise_by_time
-        The mean of -ln P(symbol | context) at each time.
+    surprise_by_record, surprise_by_time
+        The mean of -ln P(symbol | context) in each record, and at each time.
     deepest_gain
         How much the deepest level allowed lowers the entropy.
     deepest_node
-        The longest context of each (record, time) in the tree.
+        The longest context of each (record, time) in the tree. Neither has a record's first bins.
     leaf_of_node
         For each node, where its branch ends if the tree is pruned wherever that is the likelier.
     """
 
     value: float
     variance: float
+    surprise_by_record: np.ndarray
     surprise_by_time: np.ndarray
     deepest_gain: float
     deepest_node: np.ndarray
@@ -87,28 +94,38 @@ class _CountLookup(NamedTuple):
 
 
 def tree_entropy(records: np.ndarray, symbols: int, depth: int) -> TreeEntropy:
-    """Weigh the contexts of (record, time), which holds the symbols 0 to `symbols` - 1."""
-    levels, deepest_node = _grow(records, symbols, depth)
+    """Weigh the contexts of (record, time), which holds the symbols 0 to `symbols` - 1.
+
+    The first bins of each record serve only as context. Their own is too short, so they would
+    make the rate of short records too high.
+    """
+    start = min(depth, records.shape[1] // 2)
+    levels, deepest_node = _grow(records, symbols, depth, start)
     reached_depth = len(levels) > depth
     root, leaf_chances = _weigh(levels, reached_depth)
     surprises = _surprise_table(levels, leaf_chances)
+    by_record, by_time = mean_surprises(records[:, start:], deepest_node, surprises)
     return TreeEntropy(
         value=root.entropy.item(),
         variance=root.variance.item(),
-        surprise_by_time=mean_by_time(records, deepest_node, surprises),
+        surprise_by_record=by_record,
+        surprise_by_time=by_time,
         deepest_gain=root.deepest_gain.item(),
         deepest_node=deepest_node,
         leaf_of_node=_leaf_of_each_node(levels, leaf_chances),
     )
 
 
-def _grow(records: np.ndarray, symbols: int, depth: int) -> tuple[list[_Level], np.ndarray]:
-    """Return the levels from the root down, and the deepest node of each (record, time)."""
+def _grow(
+    records: np.ndarray, symbols: int, depth: int, start: int
+) -> tuple[list[_Level], np.ndarray]:
+    """Return the levels from the root down, and the deepest node of each bin from `start` on."""
     # One symbol more stands for the time before a record starts.
-    padded = np.pad(records, [(0, 0), (depth, 0)], constant_values=symbols)
-    node = np.zeros(records.shape, np.int32)
+    padded = np.pad(records, [(0, 0), (depth - start, 0)], constant_values=symbols)
+    predicted = records[:, start:]
+    node = np.zeros(predicted.shape, np.int32)
     no_parents = np.zeros(0, np.int32)
-    levels = [_Level(no_parents, root_counts(records, symbols))]
+    levels = [_Level(no_parents, root_counts(predicted, symbols))]
     first_of_level = 0
     for lag in range(1, depth + 1):
         # Where only one symbol follows, longer contexts have nothing left to tell.
@@ -128,7 +145,7 @@ def _weigh(levels: list[_Level], reached_depth: bool) -> tuple[_Subtrees, list[n
     leaf_chances = [np.ones(len(subtrees.samples))]
     for child_level in range(deepest, 0, -1):
         leaves = _as_leaves(levels[child_level - 1].counts)
-        splits = _as_splits(subtrees, levels[child_level].parents, leaves.samples)
+        splits = _as_splits(subtrees, levels[child_level].parents, leaves)
         if reached_depth and child_level == deepest:
             splits = splits._replace(deepest_gain=leaves.entropy - splits.entropy)
         subtrees, leaf_chance = _mixture(leaves, splits)
@@ -137,32 +154,38 @@ def _weigh(levels: list[_Level], reached_depth: bool) -> tuple[_Subtrees, list[n
 
 
 def _as_leaves(counts: np.ndarray) -> _Subtrees:
-    """Return each node's posterior if it is a leaf, under a Dirichlet prior of total weight 1."""
+    """Return each node's posterior if it is a leaf."""
     samples = counts.sum(axis=1)
     lookup = _count_lookup(counts, samples)
-    pseudocount = 1 / counts.shape[1]
+    symbols = counts.shape[1]
+    pseudocount = 1 / symbols
+    if_uneven = np.log(1 - _FLAT_CHANCE) + _log_evidence(lookup, pseudocount, symbols)
+    if_flat = np.log(_FLAT_CHANCE) + _log_evidence(lookup, _FLAT_PSEUDOCOUNT, symbols)
     variance = _entropy_variance(lookup, pseudocount)
     return _Subtrees(
         samples=samples,
-        log_evidence=_log_evidence(lookup, pseudocount),
+        log_evidence=np.logaddexp(if_uneven, if_flat),
         entropy=_grassberger_entropy(lookup, samples),
         variance=np.where(_has_several_symbols(counts), variance, 0),
         deepest_gain=np.zeros(len(counts)),
     )
 
 
-def _as_splits(children: _Subtrees, parents: np.ndarray, samples: np.ndarray) -> _Subtrees:
+def _as_splits(children: _Subtrees, parents: np.ndarray, as_leaves: _Subtrees) -> _Subtrees:
     """Return each parent's posterior if it splits. One without children gets no samples."""
+    samples = as_leaves.samples
 
     def over_children(per_child: np.ndarray) -> np.ndarray:
         return np.bincount(parents, per_child, len(samples))
 
     share = children.samples / samples[parents]
-    entropy = over_children(share * children.entropy)
+    # A context that was seen once shows nothing, least of all that its next symbol is certain.
+    of_children = np.where(children.samples > 1, children.entropy, as_leaves.entropy[parents])
+    entropy = over_children(share * of_children)
     within_children = over_children(share**2 * children.variance)
     # The shares are uncertain too. Under their Dirichlet posterior, a weighted mean has the
     # weighted variance of its terms, over n + 1.
-    deviations = children.entropy - entropy[parents]
+    deviations = of_children - entropy[parents]
     from_shares = over_children(share * deviations**2) / (samples + 1)
     return _Subtrees(
         samples=over_children(children.samples),
@@ -206,10 +229,11 @@ def _count_lookup(counts: np.ndarray, totals: np.ndarray) -> _CountLookup:
     return _CountLookup(values, index[counts], index[totals])
 
 
-def _log_evidence(lookup: _CountLookup, pseudocount: float) -> np.ndarray:
-    """Return ln of prod[Gamma(n + b) / Gamma(b)] / Gamma(N + 1), for pseudocounts b of sum 1."""
+def _log_evidence(lookup: _CountLookup, pseudocount: float, symbols: int) -> np.ndarray:
+    """Return ln of prod[Gamma(n + b) / Gamma(b)] Gamma(A b) / Gamma(N + A b), for A symbols."""
     of_symbols = lookup.summed(gammaln(lookup.values + pseudocount) - gammaln(pseudocount))
-    return of_symbols - gammaln(lookup.values + 1)[lookup.of_total]
+    weight = symbols * pseudocount
+    return of_symbols - (gammaln(lookup.values + weight) - gammaln(weight))[lookup.of_total]
 
 
 def _entropy_variance(lookup: _CountLookup, pseudocount: float) -> np.ndarray:

@@ -72,7 +72,7 @@ def _is_above_chance(direct: xr.Dataset) -> xr.DataArray:
     level_of_each = 1 - (1 - direct.level) / direct.sizes["source"]
     degrees = JACKKNIFE_BLOCKS - 1
     widening = student_quantile(level_of_each, degrees) / student_quantile(direct.level, degrees)
-    return direct.value > widening * (direct.high - direct.value)
+    return (direct.low > 0) & (direct.value > widening * (direct.value - direct.low))
 
 
 def _nothing_shown(direct: xr.Dataset) -> str:
