@@ -6,6 +6,7 @@ from tables import covered, header, mean_coverage, rejected, row, run
 
 import ethocode as ec
 from ethocode.decoding.decoders.table import DECODERS
+from ethocode.decoding.validation.significance import with_test_of_mean
 from ethocode.information.simulate import word_code
 
 # (classes, units, spread of the log rates)
@@ -62,6 +63,40 @@ def intervals():
         row(f"{classes}, {units}, {depth}", *coverage, *alarms)
 
 
+def inflation():
+    """Measure the variance of the accuracy over that of as many independent trials."""
+    depths = (0, 0.05, 0.1, 0.3)
+    header("Classes, units", *(f"Tuning {depth}" for depth in depths))
+    generator = np.random.default_rng(0)
+    for classes, units in [(2, 3), (2, 20), (2, 100), (8, 30)]:
+        stimulus = np.repeat(np.arange(classes), 30)
+        cells = []
+        for depth in depths:
+            rates = 3 * np.exp(generator.normal(0, depth, (classes, units, 1)))
+            counts = generator.poisson(rates[stimulus], (len(stimulus), units, 1000))
+            found = ec.decoding.decode(stimulus, counts, "poisson", calibrate=False)
+            accuracy = found.accuracy.value.values
+            binomial = accuracy.mean() * (1 - accuracy.mean()) / len(stimulus)
+            cells.append(f"{accuracy.var() / binomial:.2f}" if binomial > 0 else "")
+        row(f"{classes}, {units}", *cells)
+
+
+def mean_of_draws():
+    """Compare the test of the mean over 10 draws of the folds with that of the first draw."""
+    header("Tuning", "First draw: p <= 0.05", "Mean of 10")
+    generator = np.random.default_rng(0)
+    stimulus = np.repeat(np.arange(4), 30)
+    for depth in (0, 0.05, 0.08, 0.11):
+        rates = 3 * np.exp(generator.normal(0, depth, (4, 20, 1000)))
+        counts = generator.poisson(rates[stimulus])
+        draws = [
+            ec.decoding.decode(stimulus, counts, "poisson", 5, permutations, seed, calibrate=False)
+            for seed, permutations in enumerate([99] + [0] * 9)
+        ]
+        tests = (draws[0], with_test_of_mean(draws))
+        row(depth, *(f"{rejected(test.accuracy.p_value):.1%}" for test in tests))
+
+
 def share_coverage():
     """Return how often the interval of the decoded share holds the mean share."""
     code = word_code(np.random.default_rng(0).normal(-0.5, 1, (4, 3)), 0.8)
@@ -91,4 +126,4 @@ def families():
 
 
 if __name__ == "__main__":
-    run([bounds, intervals, families])
+    run([bounds, intervals, inflation, mean_of_draws, families])

@@ -2,6 +2,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+import scipy.signal
 import scipy.stats
 
 
@@ -22,6 +23,31 @@ def tuned():
         return Tuned(stimulus, generator.poisson(rates[stimulus]), rates)
 
     return simulate
+
+
+@pytest.fixture
+def runs():
+    """Draw labels that take turns, in runs of 10 to `longest` trials."""
+
+    def draw(generator, trials, longest, stimuli=2):
+        lengths = generator.integers(10, longest + 1, trials)
+        return np.repeat(np.arange(trials) % stimuli, lengths)[:trials]
+
+    return draw
+
+
+@pytest.fixture
+def drifting():
+    """Draw counts of mean 5, whose log rates drift by 0.3 along the first axis."""
+
+    def draw(generator, shape, time_constant):
+        kept = np.exp(-1 / time_constant)
+        steps = generator.normal(size=shape)
+        steps[1:] *= np.sqrt(1 - kept**2)
+        drift = scipy.signal.lfilter([1], [1, -kept], steps, axis=0)
+        return generator.poisson(5 * np.exp(0.3 * drift))
+
+    return draw
 
 
 @pytest.fixture

@@ -33,7 +33,9 @@ def test_a_missing_share_is_a_note_and_no_warning():
 
 def test_the_interval_of_the_share_covers(assert_calibrated):
     code = word_code(np.random.default_rng(0).normal(-0.5, 1, (4, 3)), 0.8)
-    brackets = [decoded_share(*code.sample(100, rng=seed), rng=seed) for seed in range(60)]
+    brackets = [
+        decoded_share(*code.sample(100, rng=seed), rng=seed, interleaved=True) for seed in range(60)
+    ]
     truth = np.mean([bracket.decoded.value for bracket in brackets]) / code.information()
     ends = [(one.share.value, one.share.low, one.share.high) for one in brackets]
     # Both terms' intervals are cautious, and the ratio cancels their shared error only in part.

@@ -31,3 +31,19 @@ def test_contiguous_folds_hold_each_sample_once():
     folds = [samples[fold] for fold in stats.contiguous_folds(23, 5)]
     assert_array_equal(np.concatenate(folds), samples)
     assert {len(fold) for fold in folds} == {4, 5}
+
+
+def test_consecutive_folds_keep_groups_whole_and_in_order():
+    groups = np.repeat([5, 3, 9, 1, 4], [10, 30, 20, 35, 25])
+    assert stats.consecutive_folds(groups, 3).tolist() == [0] * 40 + [1] * 55 + [2] * 25
+
+
+def test_the_memory_of_labels_is_half_a_run_of_two_and_is_capped():
+    assert stats.label_memory(np.arange(4000) // 40 % 2, 100) in (20, 21)
+    assert stats.label_memory(np.arange(4000) // 40 % 2, 15) == 15
+    assert stats.label_memory(np.arange(4000) % 2, 100) == 1
+
+
+def test_the_gap_surrounds_every_tested_trial():
+    is_tested = np.isin(np.arange(12), [0, 7, 8])
+    assert np.flatnonzero(stats.beyond_gap(is_tested, 2)).tolist() == [3, 4, 11]

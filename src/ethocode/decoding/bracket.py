@@ -7,13 +7,14 @@ from numpy.typing import ArrayLike
 
 from ethocode.core import Estimate, InputError, Note, NoteKind, Result, Severity, with_notes
 from ethocode.decoding.decoders.table import DecoderLike
+from ethocode.decoding.order import rows_in_time
 from ethocode.decoding.readout import decode
 from ethocode.decoding.responses import as_one_bin
 from ethocode.decoding.results import Decoding
 from ethocode.information import Information, mutual_information
 from ethocode.information.samples.counts import as_counts
 from ethocode.information.samples.sample import rank_words
-from ethocode.stats import Labels, Seed
+from ethocode.stats import Design, Labels, Null, Seed
 
 # A direct estimate is trusted up to this share of trials whose word their stimulus never repeats.
 # The share estimates the probability of the words that were never seen; the limit is a judgement.
@@ -62,6 +63,8 @@ def decoded_share(
     folds: int | ArrayLike = 5,
     permutations: int = 0,
     groups: ArrayLike | None = None,
+    interleaved: bool = False,
+    design: Design | None = None,
     select: int | None = None,
     calibrate: bool = True,
     level: float = 0.95,
@@ -77,7 +80,7 @@ def decoded_share(
         One label for each trial.
     response
         Counts, (trial, unit).
-    decoder, rng, folds, permutations, groups, select, calibrate, level
+    decoder, rng, folds, permutations, groups, interleaved, design, select, calibrate, level
         As for `decode`.
 
     Returns
@@ -104,13 +107,18 @@ def decoded_share(
         permutations,
         rng,
         groups=groups,
+        interleaved=interleaved,
+        design=design,
         select=select,
         calibrate=calibrate,
         level=level,
     )
+    if decoding.posterior is None:  # the decoding was withheld, and its note says why
+        return Bracket(decoding.information)
     codes = Labels.of(stimulus).codes
-    has_label = codes >= 0
-    return _beside_direct_estimate(decoding, codes[has_label], population.values[has_label], rng)
+    rows = rows_in_time(population) if decoding.design.null is Null.RUNS else np.arange(len(codes))
+    rows = rows[codes[rows] >= 0]
+    return _beside_direct_estimate(decoding, codes[rows], population.values[rows], rng)
 
 
 def _beside_direct_estimate(
@@ -136,8 +144,10 @@ def _beside_direct_estimate(
         )
         return Bracket(decoded, notes=(_no_share(reason),))
 
-    direct = mutual_information(codes, counts, word=1, rng=rng, level=decoded.level)
-    if direct.low <= 0:
+    direct = mutual_information(
+        codes, counts, word=1, rng=rng, design=decoding.design, level=decoded.level
+    )
+    if not direct.low > 0:
         reason = "The information may be 0, so its share is undefined."
         return Bracket(decoded, direct, notes=(_no_share(reason),))
 

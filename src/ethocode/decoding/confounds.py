@@ -65,3 +65,21 @@ def draw_sets(
         for starts, count in zip(cell_starts, rarest, strict=True)
     ]
     return generator.permutation(np.vstack(sets))
+
+
+def neighbouring_sets(codes: np.ndarray, levels: np.ndarray, stimuli: int) -> np.ndarray:
+    """Return matched sets (set, stimulus) that also share their place in the session.
+
+    Trials are read in recorded order until some level has shown every stimulus. Its latest trial of
+    each makes a set, and the next set starts afresh. So sets do not overlap in time, and a drift
+    moves all trials of a set alike. Labels in long runs give about one set for each change.
+    """
+    sets = []
+    latest_by_level: dict[int, dict[int, int]] = {}
+    for trial in np.flatnonzero((codes >= 0) & (levels >= 0)).tolist():
+        latest = latest_by_level.setdefault(levels[trial], {})
+        latest[codes[trial]] = trial
+        if len(latest) == stimuli:
+            sets.append([latest[code] for code in range(stimuli)])
+            latest_by_level.clear()
+    return np.array(sets, int).reshape(-1, stimuli)

@@ -1,11 +1,13 @@
 """How well responses tell two stimuli apart: linear Fisher information and the ROC area."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, fdtr, logit, ncfdtr
 
 from ethocode.core import Batch, Estimate, InputError, Note, NoteKind, counted, labelled
-from ethocode.stats import normal_quantile, require_level
+from ethocode.stats import Null, design_of, normal_quantile, require_level
 
 # The estimate of Fisher information has a finite variance only with more trials than units + 5.
 _SPARE_TRIALS = 5
@@ -22,10 +24,20 @@ _TOO_FEW = Note(
     f"Too few trials: under {_FEW_TRIALS} on one side, so the interval may miss the truth.",
     NoteKind.TOO_FEW,
 )
+_DRIFT = Note(
+    "The responses drift. Unless the two sets were interleaved, that counts as a difference "
+    "between them, so there is no interval. If they were, say so with `interleaved`.",
+    NoteKind.UNRELIABLE,
+)
 
 
 def fisher_information(
-    first: ArrayLike, second: ArrayLike, step: float = 1.0, *, level: float = 0.95
+    first: ArrayLike,
+    second: ArrayLike,
+    step: float = 1.0,
+    *,
+    interleaved: bool = False,
+    level: float = 0.95,
 ) -> Estimate:
     """Estimate linear Fisher information without its bias.
 
@@ -35,6 +47,9 @@ def fisher_information(
         The responses (trial, unit) to two stimuli.
     step
         How far apart the stimuli lie.
+    interleaved
+        True says that the two stimuli were shown in a random order. Otherwise responses that drift
+        get no interval, since the sets may come from different parts of the session.
     level
         The share that the interval should cover.
 
@@ -70,7 +85,7 @@ def fisher_information(
         constant = np.flatnonzero(~varies)
         text = f"Left out {counted(len(constant), 'unit')} that never varied."
         notes.append(Note(text, NoteKind.LEFT_OUT, concerns=constant))
-    return Estimate(
+    estimate = Estimate(
         value=float(value / step**2),
         low=float(low / step**2),
         high=float(high / step**2),
@@ -78,6 +93,31 @@ def fisher_information(
         notes=tuple(notes),
         level=level,
     )
+    if not interleaved and _may_differ_by_drift(first, second):
+        return _without_interval(estimate)
+    return estimate
+
+
+def _may_differ_by_drift(first: np.ndarray, second: np.ndarray) -> bool:
+    """Tell whether two sets (trial, unit) drift, taking each for a block of its own."""
+    if _is_sorted(first) and _is_sorted(second):
+        return False  # the order is then that of the values, and not of time
+    codes = np.repeat([0, 1], [len(first), len(second)])
+    return design_of(codes, np.vstack([first, second])).null is not Null.TRIALS
+
+
+def _is_sorted(responses: np.ndarray) -> bool:
+    """Tell whether each unit's responses (trial, unit) only rise, or only fall."""
+    steps = np.diff(responses, axis=0)
+    rises = (steps > 0).any(axis=0)
+    falls = (steps < 0).any(axis=0)
+    return not (rises & falls).any()
+
+
+def _without_interval(estimate: Estimate) -> Estimate:
+    """Keep the value, which describes the two sets, and say why its error is unknown."""
+    unknown = estimate.value * np.nan
+    return replace(estimate, low=unknown, high=unknown, notes=(*estimate.notes, _DRIFT))
 
 
 def _as_matrix(responses: ArrayLike) -> np.ndarray:
@@ -159,7 +199,9 @@ def _squared_mahalanobis(first: np.ndarray, second: np.ndarray) -> float:
     return float(degrees * np.sum(whitened**2))
 
 
-def roc_area(positive: ArrayLike, negative: ArrayLike, *, level: float = 0.95) -> Estimate:
+def roc_area(
+    positive: ArrayLike, negative: ArrayLike, *, interleaved: bool = False, level: float = 0.95
+) -> Estimate:
     """Estimate the chance that a `positive` response exceeds a `negative` one; a tie counts half.
 
     Choose the direction beforehand: the larger of an area and 1 less that area is biased.
@@ -169,6 +211,9 @@ def roc_area(positive: ArrayLike, negative: ArrayLike, *, level: float = 0.95) -
     positive, negative
         The responses to two stimuli. Trials are the first axis, and other axes are a batch. NaN
         marks a trial that was not recorded.
+    interleaved
+        True says that the two stimuli were shown in a random order. Otherwise responses that drift
+        get no interval, since the sets may come from different parts of the session.
     level
         The share that the interval should cover.
 
@@ -207,7 +252,11 @@ def roc_area(positive: ArrayLike, negative: ArrayLike, *, level: float = 0.95) -
     has_gaps = (positive_trials < len(positive)) | (negative_trials < len(negative))
     notes = batch.notes({_MISSING: has_gaps, _TOO_FEW: fewest < _FEW_TRIALS})
     areas = [_area(x, y, z) for x, y in zip(positives, negatives, strict=True)]
-    return batch.estimate(np.array(areas), method="ROC area", notes=notes, level=level)
+    estimate = batch.estimate(np.array(areas), method="ROC area", notes=notes, level=level)
+    estimate = replace(estimate, bounds=(0, 1))
+    if not interleaved and _may_differ_by_drift(_as_matrix(positive), _as_matrix(negative)):
+        return _without_interval(estimate)
+    return estimate
 
 
 def _recorded_by_unit(responses: ArrayLike) -> list[np.ndarray]:

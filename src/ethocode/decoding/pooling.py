@@ -8,9 +8,11 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ethocode.core import InputError, Note, NoteKind, listed, require_whole
-from ethocode.decoding.confounds import confound_codes, draw_sets
+from ethocode.decoding.confounds import draw_sets, neighbouring_sets
+from ethocode.decoding.order import designs_in_a_pool, find_design, rows_in_time
 from ethocode.decoding.responses import as_population
-from ethocode.stats import Labels, Seed, shuffled_by_stratum
+from ethocode.decoding.validation.trials import Trials
+from ethocode.stats import Design, Labels, Null, Seed, shuffled_by_stratum
 
 
 def pseudo_population(
@@ -19,12 +21,18 @@ def pseudo_population(
     *,
     trials: int | None = None,
     given: Sequence[ArrayLike] | None = None,
+    interleaved: bool = False,
+    designs: Sequence[Design] | None = None,
     rng: Seed = 0,
 ) -> xr.DataArray:
     """Join separate recordings, by pairing their trials of each stimulus at random.
 
     No real trial is used twice, so none can be in two folds. Units of one recording stay on the
     same real trial; between recordings there are no noise correlations.
+
+    Give each recording's trials in recorded order. If its labels come in runs and its responses
+    drift, it gives only sets of neighbouring trials, one of each stimulus, so that drift cannot
+    pass for the stimulus. One that drifts with one block a stimulus is left out.
 
     Parameters
     ----------
@@ -36,15 +44,19 @@ def pseudo_population(
         with fewer are left out, and named in `attrs["notes"]`.
     given
         For each recording, its trials' levels of a confound. Whole `matched_sets` are then drawn
-        and paired, so that the stimuli are balanced over the confound in every recording. Pass the
-        coordinate `matched_set` to `decode` as its `groups`.
+        and paired, so that the stimuli are balanced over the confound in every recording.
+    interleaved
+        True says that the labels were randomised, and the rows sorted afterwards.
+    designs
+        What `stats.design_of` found for each recording, in place of finding it again.
     rng
         The seed of the pairing.
 
     Returns
     -------
     xr.DataArray
-        (trial, unit[, time]), with the labels as the coordinate `stimulus`.
+        (trial, unit[, time]), with the labels as the coordinate `stimulus`. Any sets are numbered
+        by the coordinate `matched_set`, and `decode` keeps each in one fold.
 
     References
     ----------
@@ -59,15 +71,24 @@ def pseudo_population(
     recordings = _checked_recordings(stimuli, responses)
     names, codes = _shared_codes(stimuli, recordings)
     generator = np.random.default_rng(rng)
-    sets = None if given is None else _sets_of_each(codes, given, len(names), generator)
+    own_trials = _trials_of_each(names, codes, given)
+    if designs is None:
+        designs = _designs(own_trials, recordings, interleaved=interleaved)
+    is_usable = _recordings_without_confounded_drift(designs)
+    sets = None
+    if given is not None or any(design.null is Null.RUNS for design in designs):
+        sets = [
+            _sets(own, rows_in_time(recording), design, generator)
+            for own, recording, design in zip(own_trials, recordings, designs, strict=True)
+        ]
     if sets is None:
         sizes = np.array([np.bincount(own[own >= 0], minlength=len(names)) for own in codes])
     else:
         sizes = np.array([np.full(len(names), len(own)) for own in sets])
     if trials is None:
-        trials = max(int(sizes.min()), 1)
+        trials = max(int(sizes[is_usable].min()), 1)
     require_whole("trials", trials, 1)
-    has_enough = _recordings_with_enough(sizes, trials, names)
+    has_enough = _recordings_with_enough(sizes * is_usable[:, None], trials, names)
 
     drawn = []
     for k in np.flatnonzero(has_enough):
@@ -77,13 +98,24 @@ def pseudo_population(
             rows = sets[k][:trials].T.ravel()
         drawn.append(recordings[k].values[rows])
     units = _unit_names(recordings)
-    is_kept = np.repeat(has_enough, [recording.sizes["unit"] for recording in recordings])
-    coords = {"stimulus": ("trial", np.repeat(names, trials)), "unit": units[is_kept]}
+    unit_counts = [recording.sizes["unit"] for recording in recordings]
+    is_kept = np.repeat(has_enough, unit_counts)
+    coords: dict[str, object] = {
+        "stimulus": ("trial", np.repeat(names, trials)),
+        "unit": units[is_kept],
+    }
+    coords["interleaved"] = True  # the order of these rows says nothing about time
     if sets is not None:
         coords["matched_set"] = ("trial", np.tile(np.arange(trials), len(names)))
     if "time" in recordings[0].dims:
         coords["time"] = recordings[0]["time"].values
-    notes = _left_out_notes(units[~is_kept], trials)
+    is_confounded = np.repeat(~is_usable, unit_counts)
+    notes = [
+        *_left_out_notes(
+            units[~is_kept & ~is_confounded], f"under {trials} trials of some stimulus"
+        ),
+        *_left_out_notes(units[is_confounded], "drift and one block a stimulus"),
+    ]
     return xr.DataArray(np.hstack(drawn), coords, recordings[0].dims, attrs={"notes": notes})
 
 
@@ -117,19 +149,50 @@ def random_units(population: xr.DataArray, count: int, rng: Seed = 0) -> xr.Data
     return population.isel(unit=np.sort(chosen))
 
 
-def _sets_of_each(
-    codes: list[np.ndarray],
-    given: Sequence[ArrayLike],
-    stimuli: int,
-    generator: np.random.Generator,
-) -> list[np.ndarray]:
-    """Return each recording's matched sets, (set, stimulus)."""
+def _trials_of_each(
+    names: np.ndarray, codes: list[np.ndarray], given: Sequence[ArrayLike] | None
+) -> list[Trials]:
+    """Join each recording's labels with its levels of any confound."""
+    if given is None:
+        return [Trials.of(Labels(own, names)) for own in codes]
     if len(given) != len(codes):
         raise InputError(f"Got {len(given)} lists in `given` for {len(codes)} recordings.")
     return [
-        draw_sets(own, confound_codes(levels, len(own)), stimuli, generator)
+        Trials.of(Labels(own, names), given=levels)
         for own, levels in zip(codes, given, strict=True)
     ]
+
+
+def _designs(
+    own_trials: list[Trials], recordings: list[xr.DataArray], *, interleaved: bool
+) -> list[Design]:
+    """Find what the order of each recording allows in this pool."""
+    designs = []
+    codes_in_time = []
+    for trials, recording in zip(own_trials, recordings, strict=True):
+        designs.append(find_design(trials, recording, interleaved=interleaved))
+        codes_in_time.append(trials.labels.codes[rows_in_time(recording)])
+    return designs_in_a_pool(designs, codes_in_time)
+
+
+def _recordings_without_confounded_drift(designs: Sequence[Design]) -> np.ndarray:
+    """Flag the recordings in which drift can be told from the stimulus; refuse if there is none."""
+    is_usable = np.array([design.null is not Null.NONE for design in designs])
+    if not is_usable.any():
+        raise InputError(str(designs[0].notes()[0]))
+    return is_usable
+
+
+def _sets(
+    trials: Trials, rows: np.ndarray, design: Design, generator: np.random.Generator
+) -> np.ndarray:
+    """Return a recording's sets (set, stimulus), in a random order. `rows` sorts it by time."""
+    codes = trials.labels.codes
+    levels = np.zeros(len(codes), int) if trials.levels is None else trials.levels
+    stimuli = len(trials.labels.names)
+    if design.null is Null.RUNS:
+        return generator.permutation(rows[neighbouring_sets(codes[rows], levels[rows], stimuli)])
+    return draw_sets(codes, levels, stimuli, generator)
 
 
 def _checked_recordings(
@@ -193,9 +256,9 @@ def _unit_names(recordings: list[xr.DataArray]) -> np.ndarray:
     return np.arange(len(names))
 
 
-def _left_out_notes(units: np.ndarray, trials: int) -> list[Note]:
-    """Name the units that had too few trials, if there are any."""
+def _left_out_notes(units: np.ndarray, cause: str) -> list[Note]:
+    """Name the units that were left out, if there are any."""
     if len(units) == 0:
         return []
-    text = f"Left out unit {listed(units)}, with under {trials} trials of some stimulus."
+    text = f"Left out unit {listed(units)}, with {cause}."
     return [Note(text, NoteKind.LEFT_OUT, concerns=units)]

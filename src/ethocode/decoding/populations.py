@@ -10,20 +10,29 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ethocode.compute import parallel_map
-from ethocode.core import Estimate, Result, require_whole
+from ethocode.core import Estimate, Result, distinct_notes, require_whole
 from ethocode.decoding.decoders.table import DecoderLike, method_of
+from ethocode.decoding.order import find_design, rows_in_time
 from ethocode.decoding.readout import Prior, decode
 from ethocode.decoding.responses import as_one_bin
 from ethocode.decoding.results import Decoding
+from ethocode.decoding.validation.trials import Trials, combinations
 from ethocode.information import mutual_information
 from ethocode.stats import (
+    Design,
     Labels,
+    Null,
     Seed,
+    consecutive_folds,
     mean_estimate,
     normal_quantile,
     seeds,
     shuffled_by_stratum,
 )
+
+# Longer stretches would move trials across the gap beside a fold, and shorter ones leave more
+# trials in their place.
+_STRETCHES_A_FOLD = 4
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,6 +68,8 @@ def population_curve(
     groups: ArrayLike | None = None,
     train: ArrayLike | None = None,
     test: ArrayLike | None = None,
+    interleaved: bool = False,
+    design: Design | None = None,
     select: int | None = None,
     prior: Prior = "empirical",
     calibrate: bool = True,
@@ -80,7 +91,7 @@ def population_curve(
         How many random subsets of each size.
     rng
         The seed of the subsets and their folds.
-    folds, permutations, groups, train, test, select, prior, calibrate, level
+    folds, permutations, groups, train, test, interleaved, design, select, prior, calibrate, level
         As for `decode`. The result has no test, so permutations only take time.
 
     Returns
@@ -98,6 +109,9 @@ def population_curve(
     population = as_one_bin(stimulus, response)
     require_whole("subsets", subsets, 2)
     size = _population_sizes(sizes, population.sizes["unit"], method_of(decoder).least_units)
+    if design is None:  # it is found once, from all units
+        trials = Trials.of(Labels.of(stimulus), groups, train, test)
+        design = find_design(trials, population, interleaved=interleaved)
     decode_responses = partial(
         decode,
         stimulus,
@@ -107,6 +121,7 @@ def population_curve(
         groups=groups,
         train=train,
         test=test,
+        design=design,
         select=select,
         prior=prior,
         calibrate=calibrate,
@@ -114,13 +129,13 @@ def population_curve(
     )
     streams = seeds(rng, len(size) * subsets)
     jobs = list(map(_Subset, np.repeat(size.values, subsets), streams))
-    task = partial(_decode_subset, decode_responses, population.values)
+    task = partial(_decode_subset, decode_responses, population)
     runs = parallel_map(task, jobs, label="Population sizes")
 
     accuracy = _mean_over_subsets([run.accuracy for run in runs], size)
     accuracy = replace(accuracy, low=accuracy.low.clip(0, 1), high=accuracy.high.clip(0, 1))
     information = _mean_over_subsets([run.information for run in runs], size)
-    summed = _summed_information(stimulus, population, size, level)
+    summed = _summed_information(stimulus, population, design, size, level)
     return PopulationCurve(accuracy, information, summed, _difference(summed, information))
 
 
@@ -150,7 +165,7 @@ def _population_sizes(sizes: Sequence[int] | None, units: int, least: int) -> xr
 
 
 def _decode_subset(
-    decode_responses: Callable[..., Decoding], responses: np.ndarray, subset: _Subset
+    decode_responses: Callable[..., Decoding], responses: xr.DataArray, subset: _Subset
 ) -> _SubsetScores:
     """Decode from random columns of `responses` (trial, unit)."""
     generator = np.random.default_rng(subset.seed)
@@ -178,19 +193,22 @@ def _mean_over_subsets(scores: list[Estimate], size: xr.DataArray) -> Estimate:
         high=size.copy(data=mean + np.hypot(highs.mean(axis=1) - mean, monte_carlo)),
         unit=scores[0].unit,
         method="mean over subsets",
+        notes=tuple(note for note in scores[0].notes if not note.concerns),
         level=level,
     )
 
 
 def _summed_information(
-    stimulus: ArrayLike, population: xr.DataArray, size: xr.DataArray, level: float
+    stimulus: ArrayLike, population: xr.DataArray, design: Design, size: xr.DataArray, level: float
 ) -> Estimate:
     """Return what `size` units would carry if their information added up."""
     are_whole = population.dtype.kind != "f" or bool((population % 1 == 0).all())
     if are_whole and population.min() >= 0:
-        each_unit = mutual_information(stimulus, population, level=level)
+        each_unit = mutual_information(stimulus, population, design=design, level=level)
     else:
-        each_unit = mutual_information(stimulus, population, method="ksg", level=level)
+        each_unit = mutual_information(
+            stimulus, population, method="ksg", design=design, level=level
+        )
     mean = mean_estimate(each_unit)
     return replace(mean, value=mean.value * size, low=mean.low * size, high=mean.high * size)
 
@@ -207,6 +225,8 @@ def noise_correlation_effect(
     groups: ArrayLike | None = None,
     train: ArrayLike | None = None,
     test: ArrayLike | None = None,
+    interleaved: bool = False,
+    design: Design | None = None,
     select: int | None = None,
     prior: Prior = "empirical",
     calibrate: bool = True,
@@ -214,7 +234,8 @@ def noise_correlation_effect(
 ) -> Estimate:
     """Estimate how noise correlations change the decoded information.
 
-    They are removed by shuffling each unit's trials within each stimulus.
+    They are removed by shuffling each unit's trials within each stimulus, and within short
+    stretches of the session if labels come in runs and the responses drift.
 
     Parameters
     ----------
@@ -228,7 +249,7 @@ def noise_correlation_effect(
         How many shuffled populations to average.
     rng
         The seed of the shuffles and the folds.
-    folds, permutations, groups, train, test, select, prior, calibrate, level
+    folds, permutations, groups, train, test, interleaved, design, select, prior, calibrate, level
         As for `decode`. The result has no test, so permutations only take time.
 
     Returns
@@ -244,6 +265,9 @@ def noise_correlation_effect(
     """
     population = as_one_bin(stimulus, response)
     require_whole("shuffles", shuffles, 1)
+    if design is None:  # it is found once, from all units
+        trials = Trials.of(Labels.of(stimulus), groups, train, test)
+        design = find_design(trials, population, interleaved=interleaved)
     decode_responses = partial(
         decode,
         stimulus,
@@ -253,14 +277,17 @@ def noise_correlation_effect(
         groups=groups,
         train=train,
         test=test,
+        design=design,
         select=select,
         prior=prior,
         calibrate=calibrate,
         level=level,
     )
     recorded = decode_responses(population, rng=rng).information
-    codes = Labels.of(stimulus).codes
-    task = partial(_decode_shuffled, decode_responses, population.values, codes)
+    strata = Labels.of(stimulus).codes
+    if design.null is Null.RUNS:
+        strata = combinations(strata, _short_stretches(population, folds))
+    task = partial(_decode_shuffled, decode_responses, population, strata)
     runs = parallel_map(task, seeds(rng, shuffles), label="Shuffles")
     independent = Estimate(
         value=np.mean([run.value for run in runs]).item(),
@@ -270,20 +297,31 @@ def noise_correlation_effect(
     return _difference(recorded, independent)
 
 
+def _short_stretches(population: xr.DataArray, folds: int | ArrayLike) -> np.ndarray:
+    """Return each trial's stretch. A shuffle beyond one would carry drift between folds."""
+    fold_count = np.asarray(folds).item() if np.ndim(folds) == 0 else len(np.unique(folds))
+    rows = rows_in_time(population)
+    stretch = np.empty(len(rows), int)
+    stretch[rows] = consecutive_folds(rows, _STRETCHES_A_FOLD * fold_count)
+    return stretch
+
+
 def _decode_shuffled(
     decode_responses: Callable[..., Decoding],
-    responses: np.ndarray,
-    codes: np.ndarray,
+    population: xr.DataArray,
+    strata: np.ndarray,
     seed: np.random.SeedSequence,
 ) -> Estimate:
-    """Return the decoded information once each unit's trials are shuffled within stimuli."""
+    """Return the decoded information once each unit's trials are shuffled within strata."""
     generator = np.random.default_rng(seed)
-    strata = np.broadcast_to(codes[:, None], responses.shape)
-    sources = shuffled_by_stratum(strata, generator, axis=0)
-    destinations = np.argsort(codes, kind="stable")
+    responses = population.values
+    sources = shuffled_by_stratum(
+        np.broadcast_to(strata[:, None], responses.shape), generator, axis=0
+    )
+    destinations = np.argsort(strata, kind="stable")
     shuffled = np.empty_like(responses)
     shuffled[destinations] = np.take_along_axis(responses, sources, axis=0)
-    return decode_responses(shuffled, rng=generator).information
+    return decode_responses(population.copy(data=shuffled), rng=generator).information
 
 
 def _difference(first: Estimate, second: Estimate) -> Estimate:
@@ -295,6 +333,6 @@ def _difference(first: Estimate, second: Estimate) -> Estimate:
         high=value + np.hypot(first.high - first.value, second.value - second.low),
         unit="bits",
         method="difference",
-        notes=first.notes,
+        notes=distinct_notes([*first.notes, *second.notes]),
         level=first.level,
     )

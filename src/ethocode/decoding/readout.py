@@ -1,40 +1,27 @@
 """Cross-validated decoding: how much can be read out, and how sure that is."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+import xarray as xr
 from numpy.typing import ArrayLike
 
-from ethocode.core import MOST_DRAWS, InputError, Note, NoteKind, choose, listed, require_whole
-from ethocode.decoding.confounds import confound_codes, draw_sets
+from ethocode.core import MOST_DRAWS, InputError, choose, require_whole
+from ethocode.decoding.confounds import draw_sets, neighbouring_sets
 from ethocode.decoding.decoders.table import DecoderLike, method_of
+from ethocode.decoding.notes import balancing_note, validation_notes, withheld_note
+from ethocode.decoding.order import find_design, rows_in_time
 from ethocode.decoding.responses import as_population, check_responses
 from ethocode.decoding.results import Decoding
 from ethocode.decoding.validation.held_out import Validation
-from ethocode.decoding.validation.over_time import TimeBinRunner
-from ethocode.decoding.validation.plans import plan_folds
-from ethocode.stats import Labels, Seed, require_level, seeds
+from ethocode.decoding.validation.over_time import TimeBinRunner, chance_of, withheld
+from ethocode.decoding.validation.plans import Plan, plan_folds
+from ethocode.decoding.validation.runs import plan_runs
+from ethocode.decoding.validation.trials import Trials, as_codes
+from ethocode.stats import Design, Labels, Null, Seed, require_level, seeds
 
 Prior = Literal["empirical", "uniform"]
-
-# Rules of thumb for the notes: the test trials that a class should have, and the ratio of class
-# sizes beyond which the plain accuracy favours the common class.
-_FEW_TRIALS = 10
-_UNEQUAL_CLASSES = 1.2
-
-_READ_BALANCED = Note(
-    "The classes differ in size, so read the balanced accuracy beside the accuracy.",
-    NoteKind.INTERPRETATION,
-)
-_EQUALLY_LIKELY = Note("The information is for equally likely stimuli.", NoteKind.INTERPRETATION)
-_NOT_CALIBRATED = Note(
-    "The posterior is not calibrated, so the bound may be far too low.", NoteKind.UNRELIABLE
-)
-_WHOLE_GROUPS = Note(
-    "Each group has one label, so the test shuffles whole groups of equal size, and the "
-    "intervals, which count trials, may miss the truth.",
-    NoteKind.UNRELIABLE,
-)
 
 
 def decode(
@@ -49,6 +36,8 @@ def decode(
     groups: ArrayLike | None = None,
     train: ArrayLike | None = None,
     test: ArrayLike | None = None,
+    interleaved: bool = False,
+    design: Design | None = None,
     across_time: bool = False,
     select: int | None = None,
     prior: Prior = "empirical",
@@ -56,6 +45,10 @@ def decode(
     level: float = 0.95,
 ) -> Decoding:
     """Decode the stimulus from a population, with everything fitted inside the training folds.
+
+    Give the trials in recorded order. If labels come in runs and the responses drift, folds are
+    stretches of the session, scores are adjusted for trends, and the test moves whole runs. If each
+    stimulus has one block and they drift, all numbers are NaN.
 
     Parameters
     ----------
@@ -66,9 +59,9 @@ def decode(
     decoder
         "lda", "gaussian", "poisson", "correlation", `LDA(shrinkage)` or a scikit-learn classifier.
     folds
-        The number of stratified folds, or the fold of each trial.
+        The number of folds, or the fold of each trial.
     permutations
-        How often to shuffle the labels, within folds, and refit.
+        How often to shuffle the labels and refit.
     rng
         The seed of the folds and the shuffles.
     given
@@ -76,9 +69,14 @@ def decode(
         fold, and labels are shuffled within sets. So responses that code only the confound are
         decoded at chance.
     groups
-        Each trial's run or block. A group is never split between training and test.
+        Each trial's run or block. A group is never split between training and test. By default,
+        the coordinate `matched_set` of a pseudo-population that has one.
     train, test
         Masks of the trials to train and to test on, to generalise between conditions.
+    interleaved
+        True says that the labels were randomised, and the rows sorted afterwards.
+    design
+        What `stats.design_of` found, to give several analyses of one recording the same null.
     across_time
         Test each bin's decoder on every bin. Results gain the dimension `train_time`, and have no
         confusion matrix or posterior.
@@ -120,25 +118,88 @@ def decode(
         raise InputError(f"Decoding needs at least 2 different stimuli; got {len(labels.names)}.")
     unit_notes = check_responses(population, labels, needs_counts=method.needs_counts)
 
-    fold_seed, shuffle_seed = seeds(rng, 2)
-    generator = np.random.default_rng(fold_seed)
-    notes = [*labels.notes(), *unit_notes]
     if given is not None:
         _require_free_design(folds, groups, train, test)
-        labels, groups = _matched(labels, given, np.asarray(folds).item(), generator)
-        notes.append(_balanced_note(labels))
-    plan = plan_folds(
-        labels, folds, generator, groups=groups, train=train, test=test, calibrate=calibrate
-    )
+    elif groups is None:
+        groups = population.coords.get("matched_set")
+    trials = Trials.of(labels, groups, train, test, given)
+    if design is None:
+        design = find_design(trials, population, interleaved=interleaved)
+    if design.null is Null.RUNS:
+        trials, population, folds = _in_recorded_order(trials, population, folds)
+
+    fold_seed, shuffle_seed = seeds(rng, 2)
+    plan = _plan(trials, design, folds, np.random.default_rng(fold_seed), calibrate)
+    notes = [*labels.notes(), *unit_notes]
+    if plan is None:
+        score = withheld(population, across_time=across_time, tested=permutations > 0)
+        notes.append(withheld_note(design))
+        score = replace(score, method=method.name, notes=tuple(notes), level=level)
+        chance = chance_of(trials.labels.codes[trials.may_test], uniform_prior)
+        return Decoding(
+            accuracy=score,
+            balanced_accuracy=score,
+            information=replace(score, unit="bits"),
+            rank=score,
+            chance=chance,
+            design=design,
+        )
+
     is_transfer = across_time or train is not None or test is not None
     validation = Validation(
         plan, method.decoder, uniform_prior, is_transfer, permutations, shuffle_seed
     )
-    notes += _design_notes(validation)
-    runner = TimeBinRunner(validation, population, method.name, tuple(notes), level)
+    if given is not None:
+        notes.append(balancing_note(plan.labels, design))
+    notes += validation_notes(validation, design)
+    runner = TimeBinRunner(validation, population, design, method.name, tuple(notes), level)
     if across_time:
         return runner.across_time()
     return runner.bin_by_bin(tie_seed=fold_seed)
+
+
+def _in_recorded_order(
+    trials: Trials, population: xr.DataArray, folds: int | ArrayLike
+) -> tuple[Trials, xr.DataArray, int | ArrayLike]:
+    """Sort all that has one entry a trial by the onsets, if there are any."""
+    if "onset" not in population.coords:
+        return trials, population, folds
+    rows = rows_in_time(population)
+    if np.ndim(folds) > 0:
+        folds = as_codes("folds", folds, trials.labels)[rows]
+    named = population.assign_coords(trial=population["trial"].values)
+    return trials.in_order(rows), named[rows], folds
+
+
+def _plan(
+    trials: Trials,
+    design: Design,
+    folds: int | ArrayLike,
+    generator: np.random.Generator,
+    calibrate: bool,
+) -> Plan | None:
+    """Lay out the folds that the design needs; None if drift cannot be told from the stimulus."""
+    if design.null is Null.NONE:
+        return None
+    if trials.levels is None:
+        if design.null is Null.RUNS:
+            return plan_runs(trials, folds, calibrate)
+        return plan_folds(trials, folds, generator, calibrate)
+
+    codes = trials.labels.codes
+    stimuli = len(trials.labels.names)
+    count = np.asarray(folds).item()
+    sets = draw_sets(codes, trials.levels, stimuli, generator)
+    if len(sets) < count:
+        raise InputError(
+            f"Too few trials: {count} folds need as many of each class, and balancing over `given` "
+            f"leaves {len(sets)}. Only levels of the confound that have every stimulus count."
+        )
+    if design.null is Null.RUNS:
+        sets = neighbouring_sets(codes, trials.levels, stimuli)
+        if len(sets) < count:
+            return None
+    return plan_folds(_in_sets(trials.labels, sets), folds, generator, calibrate)
 
 
 def _require_free_design(folds: int | ArrayLike, *by_trial: ArrayLike | None) -> None:
@@ -151,49 +212,10 @@ def _require_free_design(folds: int | ArrayLike, *by_trial: ArrayLike | None) ->
     require_whole("folds", folds, 2)
 
 
-def _matched(
-    labels: Labels, given: ArrayLike, folds: int, generator: np.random.Generator
-) -> tuple[Labels, np.ndarray]:
-    """Return labels that only the trials in matched sets keep, and each trial's set."""
-    trials = len(labels.codes)
-    sets = draw_sets(labels.codes, confound_codes(given, trials), len(labels.names), generator)
-    if len(sets) < folds:
-        raise InputError(
-            f"Too few trials: {folds} folds need as many of each class, and balancing over `given` "
-            f"leaves {len(sets)}. Only levels of the confound that have every stimulus count."
-        )
-    codes = np.full(trials, -1)
+def _in_sets(labels: Labels, sets: np.ndarray) -> Trials:
+    """Keep the labels of the trials in matched sets (set, stimulus), and make each set a group."""
+    codes = np.full(len(labels.codes), -1)
     codes[sets] = labels.codes[sets]
-    set_of_trial = np.full(trials, len(sets))
+    set_of_trial = np.full(len(codes), len(sets))
     set_of_trial[sets] = np.arange(len(sets))[:, None]
-    return Labels(codes, labels.names), set_of_trial
-
-
-def _balanced_note(matched: Labels) -> Note:
-    """Count the trials that balancing kept."""
-    kept = (matched.codes >= 0).sum()
-    text = f"Balancing over the confound kept {kept:,} of {len(matched.codes):,} trials."
-    return Note(text, NoteKind.LEFT_OUT)
-
-
-def _design_notes(validation: Validation) -> list[Note]:
-    """Return the notes that follow from the trials and the options, whatever the responses."""
-    plan = validation.plan
-    sizes = np.bincount(plan.tested_codes)
-    notes = []
-    if sizes.min() < _FEW_TRIALS:
-        rare = listed(plan.labels.names[sizes < _FEW_TRIALS])
-        text = (
-            f"Too few trials: under {_FEW_TRIALS} of {rare}. The decoder will fall well short of "
-            "the information that is there."
-        )
-        notes.append(Note(text, NoteKind.TOO_FEW))
-    if sizes.max() > _UNEQUAL_CLASSES * sizes.min():
-        notes.append(_READ_BALANCED)
-    if validation.uniform_prior and sizes.max() > sizes.min():
-        notes.append(_EQUALLY_LIKELY)
-    if not plan.inner:
-        notes.append(_NOT_CALIBRATED)
-    if plan.whole_groups is not None:
-        notes.append(_WHOLE_GROUPS)
-    return notes
+    return Trials.of(Labels(codes, labels.names), groups=set_of_trial)

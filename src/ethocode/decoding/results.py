@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import xarray as xr
 
 from ethocode.core import Estimate, Result, Values
+from ethocode.stats import Design
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -36,12 +37,17 @@ class Decoding(Result):
         The true stimulus's place in the posterior, from 1 (first) to 0 (last); chance is 0.5.
     chance
         The accuracy of guessing without the responses.
+    design
+        What the order of the trials allowed, and so which folds and which null were used.
     confusion
         The number of trials with each true and each decoded stimulus, (stimulus, decoded).
     confusion_information
         The information in that table, with its bias removed. It needs a repeat of some stimulus.
     posterior
         The calibrated probability of each stimulus on each tested trial.
+    statistic
+        What the test compares, (..., null, labelling): the true labelling, and then the shuffles.
+        Under runs and drift, it is in standard errors above chance.
     """
 
     accuracy: Score
@@ -49,9 +55,11 @@ class Decoding(Result):
     information: Score
     rank: Score
     chance: float
+    design: Design
     confusion: xr.DataArray | None = None
     confusion_information: Estimate | None = None
     posterior: xr.DataArray | None = None
+    statistic: xr.DataArray | None = None
 
     def __repr__(self) -> str:
         # The scores share their notes, so these are shown once.

@@ -13,8 +13,11 @@ from .differences import Difference as Difference
 from .differences import animals_needed as animals_needed
 from .differences import group_difference as group_difference
 from .folds import assign_folds as assign_folds
+from .folds import beyond_gap as beyond_gap
+from .folds import consecutive_folds as consecutive_folds
 from .folds import contiguous_folds as contiguous_folds
 from .folds import interleaved_folds as interleaved_folds
+from .folds import label_memory as label_memory
 from .groups import mean_estimate as mean_estimate
 from .groups import within_bounds as within_bounds
 from .intervals import bootstrap_interval as bootstrap_interval

@@ -24,6 +24,89 @@ def contiguous_folds(length: int, folds: int) -> list[slice]:
     return equal_parts(length, folds)
 
 
+def consecutive_folds(groups: np.ndarray, folds: int) -> np.ndarray:
+    """Cut trials into folds of neighbours, as equal as whole groups allow.
+
+    Parameters
+    ----------
+    groups
+        Each trial's group, in recorded order. Give every trial its own to cut anywhere.
+    folds
+        The number of folds.
+
+    Returns
+    -------
+    np.ndarray
+        Each trial's fold. Groups go to the folds in the order in which they began.
+
+    Examples
+    --------
+    >>> consecutive_folds(np.array([7, 7, 7, 7, 2, 5]), 2)
+    array([0, 0, 0, 0, 1, 1])
+    """
+    group, _ = pd.factorize(groups)
+    sizes = np.bincount(group)
+    middles = np.cumsum(sizes) - sizes / 2
+    return (middles * folds / len(groups)).astype(int)[group]
+
+
+def label_memory(codes: np.ndarray, most: int) -> int:
+    """Find the first lag at which labels agree no more often than by chance.
+
+    A training trial that is nearer to a test trial shares its label, and so lets drift pass for the
+    stimulus. For two labels in equal runs, the lag is half a run.
+
+    Parameters
+    ----------
+    codes
+        Each trial's label as a whole number from 0, in recorded order.
+    most
+        The longest lag to return.
+
+    Returns
+    -------
+    int
+        The lag, in trials.
+
+    Examples
+    --------
+    >>> label_memory(np.arange(400) // 20 % 2, 40)
+    11
+    """
+    by_chance = np.sum((np.bincount(codes) / len(codes)) ** 2)
+    for lag in range(1, most):
+        if np.mean(codes[lag:] == codes[:-lag]) <= by_chance:
+            return lag
+    return most
+
+
+def beyond_gap(is_tested: np.ndarray, gap: int) -> np.ndarray:
+    """Flag the trials that are more than `gap` trials away from every tested one.
+
+    Parameters
+    ----------
+    is_tested
+        A mask of the trials, in recorded order.
+    gap
+        How many neighbours to leave out on each side.
+
+    Returns
+    -------
+    np.ndarray
+        A mask of the trials that may train.
+
+    Examples
+    --------
+    >>> np.flatnonzero(beyond_gap(np.arange(7) == 2, 1))
+    array([0, 4, 5, 6])
+    """
+    tested_before = np.concatenate([[0], np.cumsum(is_tested)])
+    trial = np.arange(len(is_tested))
+    start = np.maximum(trial - gap, 0)
+    stop = np.minimum(trial + gap + 1, len(is_tested))
+    return tested_before[stop] == tested_before[start]
+
+
 def interleaved_folds(length: int, folds: int) -> np.ndarray:
     """Deal items out to the folds in turn.
 

@@ -11,6 +11,7 @@ from ethocode.analyses.commands.decode.verdicts import verdicts
 from ethocode.analyses.experiments.groups import summarise
 from ethocode.analyses.tree import described, node_at
 from ethocode.core import Estimate, NoteKind, notes_from_attrs
+from ethocode.report.pages.decode import page
 
 WINDOW = (0, 0.5)
 QUICK = {"resamples": 1, "permutations": 39, "span": (-0.5, 1), "bin_width": 0.5, "step": 0.5}
@@ -139,3 +140,55 @@ def test_real_decoding_matches_the_published_figures(shared):
     assert course.sel(time=slice(None, -0.075)).mean() == pytest.approx(1 / 7, abs=0.02)
     across = tree["cross_accuracy"].value.sel(source="upper", tested_on="lower")
     assert across == pytest.approx(0.665, abs=0.036)
+
+
+def drifting_recording(stimulus, generator, name="cell", effect=0):
+    """Ten units whose rates take random walks, and rise by `effect` for the stimulus 1."""
+    onsets = 1.0 + 2 * np.arange(len(stimulus))
+    log_rate = 0.05 * generator.normal(size=(10, len(stimulus))).cumsum(axis=1)
+    counts = generator.poisson(5 * np.exp(log_rate) + effect * stimulus)
+    trains = {f"{name} {k}": np.repeat(onsets, own) + 0.2 for k, own in enumerate(counts)}
+    labels = np.array(["a", "b"], object)[stimulus]
+    return ec.spikes.Recording(trains, onsets, labels, name=name)
+
+
+IN_RUNS = np.arange(300) // 25 % 2
+
+
+def test_drift_among_runs_is_not_decoded_and_a_code_is():
+    generator = np.random.default_rng(0)
+    drift = ec.analyses.decode(neurons_of(drifting_recording(IN_RUNS, generator)), WINDOW, **QUICK)
+    accuracy = node_at(drift, "balanced_accuracy")
+    assert accuracy.low < 0.5 < accuracy.high
+    assert described(drift, "settings")["layouts"] == ["stretches"]
+    assert "consecutive stretches" in page(drift).methods[0]
+    coding = neurons_of(drifting_recording(IN_RUNS, generator, effect=6))
+    tree = ec.analyses.decode(coding, WINDOW, across=by_turn(coding), repeats=20, **QUICK)
+    assert texts(tree)[0].startswith("odour can be decoded")
+    assert node_at(tree, "confusion").trials.sum() == pytest.approx(200)
+    assert node_at(tree, "cross_accuracy").value.min() > 0.75
+
+
+def by_turn(neurons):
+    turns = np.array(["odd", "even"] * 150, object)
+    return ec.io.Neurons(tuple(replace(one, stimulus=turns) for one in neurons.recordings), "turn")
+
+
+def test_recordings_with_runs_are_pooled_at_their_changes_and_drifting_blocks_not_at_all():
+    generator = np.random.default_rng(0)
+    recordings = [drifting_recording(IN_RUNS, generator, name) for name in "xy"]
+    recordings.append(drifting_recording(np.arange(300) // 150, generator, "z"))
+    tree = ec.analyses.decode(neurons_of(*recordings), WINDOW, **QUICK)
+    assert node_at(tree, "confusion").trials.sum() == 2 * 11
+    assert node_at(tree, "recording_balanced_accuracy").trials.values.tolist() == [300, 300]
+    undefined = [note for note in notes_from_attrs(tree.attrs) if note.kind is NoteKind.UNDEFINED]
+    assert undefined[0].concerns == ("z",)
+    assert "sets of neighbouring trials" in page(tree).methods[0]
+
+
+def test_drifting_blocks_get_a_report_without_numbers():
+    neurons = neurons_of(drifting_recording(np.arange(300) // 150, np.random.default_rng(0)))
+    tree = ec.analyses.decode(neurons, WINDOW, interleaved=True, **QUICK)  # the onsets overrule it
+    assert "There is no accuracy and no p-value." in texts(tree)[0]
+    assert node_at(tree, "accuracy").p_value.isnull()
+    assert [section.title for section in page(tree).sections] == ["Trial by trial", "Measures"]

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ethocode.analyses.tree import described, node_at
 from ethocode.decoding.decoders.table import DECODERS
-from ethocode.report.pages.decode import DECODER_DESCRIPTIONS
+from ethocode.report.parts.decoding_methods import DECODER_DESCRIPTIONS
 
 LINE = "decode spikes.csv --trials trials.csv --stimulus odour --window 0 0.5"
 QUICK = f"{LINE} --resamples 1 --permutations 19 --span 0 0.5 --bin-width 0.5 --jobs 1"

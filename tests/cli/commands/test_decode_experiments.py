@@ -190,7 +190,8 @@ def test_no_result_depends_on_the_unit_of_a_trace():
     options = {"window": (0, 0.5), "resamples": 1, "permutations": 19}
     first = ec.analyses.decode(of_traces(values.astype(float)), **options)
     second = ec.analyses.decode(of_traces(values * 1e-6 - 0.07), **options)
-    xr.testing.assert_allclose(first.match("*"), second.match("*"), atol=1e-6)
+    results = [tree.drop_nodes("trial_order").match("*") for tree in (first, second)]
+    xr.testing.assert_allclose(*results, atol=1e-6)  # the figure of the trials shows the raw traces
     for path in ("by_size/summed", "over_time/information"):
         xr.testing.assert_allclose(node_at(first, path), node_at(second, path), atol=1e-6)
     assert node_at(first, "accuracy").p_value == 0.05

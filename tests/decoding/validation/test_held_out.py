@@ -9,6 +9,7 @@ from ethocode.decoding import (
 )
 from ethocode.decoding.decoders.table import DECODERS
 from ethocode.decoding.validation.plans import plan_folds
+from ethocode.decoding.validation.trials import Trials
 from ethocode.stats import Labels, seeds
 
 
@@ -16,7 +17,7 @@ from ethocode.stats import Labels, seeds
 def test_the_p_value_equals_decoding_each_shuffle_afresh(decoder, tuned):
     stimulus, counts, _ = tuned(depth=0.1)
     fold = np.arange(60) % 5
-    plan = plan_folds(Labels.of(stimulus), fold, np.random.default_rng(0))
+    plan = plan_folds(Trials.of(Labels.of(stimulus)), fold, np.random.default_rng(0))
     rows = next(plan.labellings(seeds(7, 2)[1], 30))
     accuracy = np.array(
         [decode(stimulus, counts[row], decoder, fold).accuracy.value for row in rows]

@@ -6,6 +6,7 @@ from ethocode.decoding import (
     decode,
 )
 from ethocode.decoding.validation.plans import plan_folds
+from ethocode.decoding.validation.trials import Trials
 from ethocode.stats import Labels
 
 
@@ -14,7 +15,7 @@ def test_groups_keep_a_confound_out():
     generator = np.random.default_rng(0)
     run = np.repeat(np.arange(24), 8)
     counts = 3 * generator.normal(size=(24, 30, 20))[run] + generator.normal(size=(192, 30, 20))
-    assert decode(run % 2, counts).accuracy.value.mean() > 0.9
+    assert decode(run % 2, counts, interleaved=True).accuracy.value.mean() > 0.9
     grouped = decode(run % 2, counts, permutations=39, groups=run).accuracy
     assert grouped.value.mean() == pytest.approx(0.5, abs=0.08)
     assert (grouped.p_value <= 0.05).sum() <= 4
@@ -25,7 +26,7 @@ RUN = np.arange(96) // 6
 
 
 def plan_of(stimulus=STIMULUS, folds=4, **options):
-    return plan_folds(Labels.of(stimulus), folds, np.random.default_rng(0), **options)
+    return plan_folds(Trials.of(Labels.of(stimulus), **options), folds, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("folds", [2, 4, 8])

@@ -6,7 +6,7 @@ from ethocode.core import Batch
 from ethocode.decoding import (
     decode,
 )
-from ethocode.decoding.validation.significance import p_values
+from ethocode.decoding.validation.significance import p_values, with_test_of_mean
 
 
 def test_false_alarms_stay_at_the_level(tuned):
@@ -39,3 +39,13 @@ def test_each_p_value_reaches_its_own_field(tuned):
 def test_a_bin_must_stand_out_against_both_nulls():
     statistic = np.array([[[5, 1, 2, 3], [5, 1, 6, 7]]], float)
     assert p_values(statistic, Batch({}, {})).alone == 0.75
+
+
+def test_the_mean_of_many_draws_is_tested_and_stays_within_the_level(tuned):
+    stimulus, counts, _ = tuned(5, 20, 2, (300,), depth=0)
+    draws = [decode(stimulus, counts, "poisson", 5, 39, seed, calibrate=False) for seed in range(6)]
+    mean = np.mean([draw.balanced_accuracy.value for draw in draws], axis=0)
+    p_value = with_test_of_mean(draws).accuracy.p_value.values
+    shuffles = draws[0].statistic.values[:, 0, 1:]
+    assert np.allclose(p_value, (1 + (shuffles >= mean[:, None] - 1e-9).sum(axis=1)) / 40)
+    assert (p_value <= 0.05).sum() <= scipy.stats.binom.isf(0.001, 300, 0.05)

@@ -4,6 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
+from ethocode.stats import class_sums
+
 # A spread below this share of a unit's mean is the rounding error of a constant.
 _ROUNDING = 1e-13
 
@@ -21,7 +23,7 @@ class Decoder(Protocol):
         train
             The training responses, (trial, unit).
         sizes
-            The number of training trials in each class.
+            The number of training trials in each class, or (labelling, class) if that varies.
         orders
             (labelling, trial). Each row lists the rows of `train` in the first class, then those
             in the second, and so on.
@@ -33,6 +35,21 @@ class Decoder(Protocol):
         np.ndarray
             Log likelihoods (labelling, class, test trial), up to a term that all classes share.
         """
+
+
+def sums_by_class(features: np.ndarray, sizes: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """Sum (trial, feature) into (labelling, class, feature); the rest is as for a `Decoder`."""
+    if sizes.ndim == 1:
+        return class_sums(features, sizes, orders)
+    ends = sizes.cumsum(axis=1)[..., None]
+    position = np.argsort(orders, axis=1)[:, None]
+    is_member = (position >= ends - sizes[..., None]) & (position < ends)
+    return linear_scores(is_member.astype(float), features.T)
+
+
+def sizes_of_each(sizes: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """Return the sizes of the classes as (labelling, class), whether or not they vary."""
+    return np.broadcast_to(sizes, (len(orders), sizes.shape[-1]))
 
 
 def standardised(

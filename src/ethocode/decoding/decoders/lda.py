@@ -19,8 +19,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ethocode.core import InputError
-from ethocode.decoding.decoders.interface import linear_scores, standardised
-from ethocode.stats import class_sums
+from ethocode.decoding.decoders.interface import linear_scores, standardised, sums_by_class
 
 # The automatic shrinkage is at least this, so that C can always be inverted.
 _LEAST_SHRINKAGE = 0.01
@@ -70,7 +69,7 @@ class LDA:
         train
             The training responses, (trial, unit).
         sizes
-            The number of training trials in each class.
+            The number of training trials in each class, or (labelling, class) if that varies.
         orders
             (labelling, trial). Each row lists the rows of `train`, class by class.
         test
@@ -81,16 +80,14 @@ class LDA:
         np.ndarray
             Log likelihoods (labelling, class, test trial), up to a term that all classes share.
         """
-        return self.prepared(train, sizes, test, many=len(orders) > 1)(orders)
+        return self.prepared(train, test, many=len(orders) > 1)(sizes, orders)
 
-    def prepared(
-        self, train: np.ndarray, sizes: np.ndarray, test: np.ndarray, many: bool
-    ) -> "PreparedLDA":
+    def prepared(self, train: np.ndarray, test: np.ndarray, many: bool) -> "PreparedLDA":
         """Do the work that all labellings share.
 
         Parameters
         ----------
-        train, sizes, test
+        train, test
             As in a call.
         many
             Whether more than one labelling will be scored at once.
@@ -98,7 +95,7 @@ class LDA:
         Returns
         -------
         PreparedLDA
-            A function from orders to scores.
+            A function from sizes and orders to scores.
         """
         train, test = standardised(train, test, each_unit=self.shrinkage is None)
         varying_units = max(int(train.any(axis=0).sum()), 1)
@@ -109,7 +106,7 @@ class LDA:
             responses = _on_principal_axes(train, test)
         else:  # for one labelling, a solve is quicker than an eigendecomposition
             responses = _Responses(train, test, train.T @ train / trials)
-        return PreparedLDA(responses, sizes, varying_units, self.shrinkage)
+        return PreparedLDA(responses, varying_units, self.shrinkage)
 
 
 @dataclass(frozen=True)
@@ -139,30 +136,24 @@ class PreparedLDA:
     """
 
     responses: _Responses
-    sizes: np.ndarray
     units: int
     shrinkage: float | None
 
-    def __call__(self, orders: np.ndarray) -> np.ndarray:
+    def __call__(self, sizes: np.ndarray, orders: np.ndarray) -> np.ndarray:
         """Return the scores (labelling, class, test trial)."""
-        sizes = self.sizes
+        class_weights = 1 / (sizes[..., None, :] * len(self.responses.train))  # w, as a row
         # Working with sums, not means, saves passes over the largest arrays.
-        sums = class_sums(self.responses.train, sizes, orders)
-        shrinkage, within_trace = self._shrinkage_and_trace(sums)
+        sums = sums_by_class(self.responses.train, sizes, orders)
+        shrinkage, within_trace = self._shrinkage_and_trace(sums, class_weights)
         kept = (1 - shrinkage)[:, None, None]
         ridge = (shrinkage * within_trace / self.units)[:, None, None]
         solved = self._solve(sums, kept, ridge)  # S D^-1
         gram = solved @ sums.mT  # G
-        woodbury = np.linalg.inv(np.eye(len(sizes)) - kept * gram * self._class_weights)
-        to_means = woodbury / sizes[:, None]  # m' C^-1 is a row of to_means @ solved
+        woodbury = np.linalg.inv(np.eye(sizes.shape[-1]) - kept * gram * class_weights)
+        to_means = woodbury / sizes[..., None]  # m' C^-1 is a row of to_means @ solved
         scores = to_means @ linear_scores(solved, self.responses.test)
         scores -= (np.vecdot(to_means, gram) / (2 * sizes))[..., None]
         return scores
-
-    @property
-    def _class_weights(self) -> np.ndarray:
-        """The vector w."""
-        return 1 / (self.sizes * len(self.responses.train))
 
     def _solve(self, sums: np.ndarray, kept: np.ndarray, ridge: np.ndarray) -> np.ndarray:
         """Return S D^-1, (labelling, class, axis). Unless T is diagonal, there is one labelling."""
@@ -172,36 +163,42 @@ class PreparedLDA:
         shrunk_total = kept[0] * total + ridge[0] * np.eye(len(total))
         return np.linalg.solve(shrunk_total, sums[0].T).T[None]
 
-    def _shrinkage_and_trace(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _shrinkage_and_trace(
+        self, sums: np.ndarray, class_weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return g and tr(W) for each labelling."""
         total = self.responses.total
         total_trace = total.sum() if self.responses.is_diagonal else np.trace(total)
         # S S' diag(w) is small, and has the eigenvalues of the between-class covariance.
-        between = sums @ sums.mT * self._class_weights
+        between = sums @ sums.mT * class_weights
         within_trace = total_trace - np.trace(between, axis1=1, axis2=2)
         within_trace = np.maximum(within_trace, _LEAST_NOISE * total_trace + _TINY)
         if self.shrinkage is not None:
             return np.full(len(sums), self.shrinkage), within_trace
-        trace_of_square = self._trace_of_square(sums, between)
-        return self._oracle_shrinkage(within_trace, trace_of_square), within_trace
+        trace_of_square = self._trace_of_square(sums, between, class_weights)
+        degrees = max(len(self.responses.train) - sums.shape[1], 1)
+        return self._oracle_shrinkage(within_trace, trace_of_square, degrees), within_trace
 
-    def _trace_of_square(self, sums: np.ndarray, between: np.ndarray) -> np.ndarray:
+    def _trace_of_square(
+        self, sums: np.ndarray, between: np.ndarray, class_weights: np.ndarray
+    ) -> np.ndarray:
         """Return tr(W²) = tr(T²) - 2 tr(T B) + tr(B²), where B = T - W."""
         total = self.responses.total
         if self.responses.is_diagonal:
             through_total = (sums * sums) @ total
         else:
             through_total = np.vecdot(sums @ total, sums)
-        cross_term = 2 * through_total @ self._class_weights
+        cross_term = 2 * np.vecdot(through_total, class_weights[..., 0, :])
         return np.vdot(total, total) - cross_term + (between * between.mT).sum(axis=(1, 2))
 
-    def _oracle_shrinkage(self, trace: np.ndarray, trace_of_square: np.ndarray) -> np.ndarray:
+    def _oracle_shrinkage(
+        self, trace: np.ndarray, trace_of_square: np.ndarray, degrees: int
+    ) -> np.ndarray:
         """Return g = (tr(W²) + tr(W)²) / (d (tr(W²) - tr(W)² / N)).
 
         This is the oracle-approximating rule of Chen et al. (2010) without its terms in 2 / N,
         and with W's degrees of freedom d for its sample size.
         """
-        degrees = max(len(self.responses.train) - len(self.sizes), 1)
         anisotropy = np.maximum(trace_of_square - trace**2 / self.units, _ROUNDING * trace**2)
         shrinkage = (trace_of_square + trace**2) / (degrees * anisotropy)
         return np.clip(shrinkage, _LEAST_SHRINKAGE, 1)

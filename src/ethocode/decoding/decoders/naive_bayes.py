@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ethocode.decoding.decoders.interface import linear_scores, standardised
-from ethocode.stats import class_sums
+from ethocode.decoding.decoders.interface import linear_scores, standardised, sums_by_class
 
 # Added to each class's total count (Jeffreys' prior), so that one spike cannot rule a class out.
 _ADDED_SPIKES = 0.5
@@ -20,7 +19,7 @@ def poisson(
     train: np.ndarray, sizes: np.ndarray, orders: np.ndarray, test: np.ndarray
 ) -> np.ndarray:
     """Score independent Poisson counts: the sum over units of count * ln(rate) - rate."""
-    rates = (class_sums(train, sizes, orders) + _ADDED_SPIKES) / sizes[:, None]
+    rates = (sums_by_class(train, sizes, orders) + _ADDED_SPIKES) / sizes[..., None]
     return linear_scores(np.log(rates), test) - rates.sum(axis=2, keepdims=True)
 
 
@@ -32,11 +31,11 @@ def gaussian(
     The precision p is 1 / variance, with each class's variance shrunk towards the pooled one.
     """
     train, test = standardised(train, test)
-    moments = class_sums(np.hstack([train, train**2]), sizes, orders)
+    moments = sums_by_class(np.hstack([train, train**2]), sizes, orders)
     sums, sums_of_squares = np.split(moments, 2, axis=2)
-    means = sums / sizes[:, None]
+    means = sums / sizes[..., None]
     degrees = np.maximum(sizes - 1, 1)
-    variances = (sums_of_squares - sums * means) / degrees[:, None]
+    variances = (sums_of_squares - sums * means) / degrees[..., None]
     precision = 1 / _shrunk_variances(variances, degrees, train)
     # The square is expanded, so that the test trials enter through two matrix products.
     weights = means * precision
@@ -51,7 +50,8 @@ def _shrunk_variances(variances: np.ndarray, degrees: np.ndarray, train: np.ndar
     Classes keep their own variances only as far as these differ by more than chance. The share
     kept is 1 - (squared deviation by chance) / (observed), as in the James-Stein rule.
     """
-    pooled = (degrees / degrees.sum() @ variances)[:, None] + _LEAST_VARIANCE
+    shares = degrees / degrees.sum(axis=-1, keepdims=True)
+    pooled = shares[..., None, :] @ variances + _LEAST_VARIANCE
     deviation = variances / pooled - 1
     observed = np.vecdot(deviation, deviation).mean(axis=1) / train.shape[1]
     by_chance = _squared_deviation_by_chance(train, degrees)
@@ -60,7 +60,7 @@ def _shrunk_variances(variances: np.ndarray, degrees: np.ndarray, train: np.ndar
     return pooled * (1 + kept[..., None] * deviation)
 
 
-def _squared_deviation_by_chance(train: np.ndarray, degrees: np.ndarray) -> float:
+def _squared_deviation_by_chance(train: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     """Return the mean of (class variance / pooled variance - 1)² if all classes are alike.
 
     A variance from d degrees of freedom has the relative variance var(z²) / d. Measuring it from
@@ -68,4 +68,4 @@ def _squared_deviation_by_chance(train: np.ndarray, degrees: np.ndarray) -> floa
     """
     kurtosis = np.vdot(train**2, train**2) / train.size
     variance_of_squares = max(kurtosis - 1, _GAUSSIAN_VARIANCE_OF_SQUARES)
-    return float(variance_of_squares * (len(degrees) - 1) / degrees.sum())
+    return variance_of_squares * (degrees.shape[-1] - 1) / degrees.sum(axis=-1)

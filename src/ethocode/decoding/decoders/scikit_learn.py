@@ -5,6 +5,8 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from ethocode.decoding.decoders.interface import sizes_of_each
+
 # Keeps the logarithm of a probability finite.
 _LEAST_PROBABILITY = 1e-30
 # A lead in log probability that counts as no tie, and hardly moves a posterior.
@@ -29,12 +31,13 @@ class Refitted:
         self, train: np.ndarray, sizes: np.ndarray, orders: np.ndarray, test: np.ndarray
     ) -> np.ndarray:
         """Return the scores (labelling, class, test trial)."""
-        labels = np.repeat(np.arange(len(sizes)), sizes)
-        log_prior = np.log(sizes / sizes.sum())
+        classes = sizes.shape[-1]
         scores = []
-        for order in orders:
+        for own_sizes, order in zip(sizes_of_each(sizes, orders), orders, strict=True):
+            labels = np.repeat(np.arange(classes), own_sizes)
+            log_prior = np.log(own_sizes / own_sizes.sum())
             model = _seeded_copy(self.classifier).fit(train[order], labels)
-            log_likelihood = _log_posterior(model, test, len(sizes)) - log_prior
+            log_likelihood = _log_posterior(model, test, classes) - log_prior
             scores.append(log_likelihood.T)
         return np.array(scores)
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ethocode.decoding.decoders.interface import Decoder, standardised
-from ethocode.stats import class_sums
+from ethocode.decoding.decoders.interface import Decoder, sizes_of_each, standardised, sums_by_class
 
 # Sums of squares are rounded, so that equal ones tie and the first unit wins.
 _DECIMALS = 9
@@ -24,8 +23,10 @@ class WithBestUnits:
         """Return the scores (labelling, class, test trial)."""
         best = _units_by_f_ratio(train, sizes, orders)[:, : self.count]
         scores = [
-            self.decoder(train[:, units], sizes, order[None], test[:, units])
-            for units, order in zip(best, orders, strict=True)
+            self.decoder(train[:, units], own_sizes, order[None], test[:, units])
+            for units, own_sizes, order in zip(
+                best, sizes_of_each(sizes, orders), orders, strict=True
+            )
         ]
         return np.concatenate(scores)
 
@@ -36,5 +37,5 @@ def _units_by_f_ratio(train: np.ndarray, sizes: np.ndarray, orders: np.ndarray) 
     Standardised units share their total sum of squares, so F rises with that between classes.
     """
     z_scores, _ = standardised(train, test=np.empty((0, train.shape[1])))
-    between_classes = (1 / sizes) @ class_sums(z_scores, sizes, orders) ** 2
+    between_classes = (sums_by_class(z_scores, sizes, orders) ** 2 / sizes[..., None]).sum(axis=1)
     return np.argsort(-between_classes.round(_DECIMALS), kind="stable")

@@ -3,8 +3,7 @@
 import numpy as np
 
 from ethocode.core import InputError
-from ethocode.decoding.decoders.interface import linear_scores, standardised
-from ethocode.stats import class_sums
+from ethocode.decoding.decoders.interface import linear_scores, standardised, sums_by_class
 
 # Across two units, every correlation is 1 or -1.
 LEAST_UNITS = 3
@@ -21,7 +20,7 @@ def correlation(
         raise InputError(f"The correlation decoder needs {LEAST_UNITS} or more units.")
     train, test = standardised(train, test)
     # A correlation ignores scale, so a class's sum serves as its mean.
-    templates = class_sums(train, sizes, orders)
+    templates = sums_by_class(train, sizes, orders)
     correlations = linear_scores(_normalised(templates), _normalised(test))
     # In standard errors of about 1 / sqrt(units), so that a prior can be weighed against it.
     return correlations * units**0.5

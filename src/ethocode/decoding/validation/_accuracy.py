@@ -12,6 +12,12 @@ from ethocode.compute import kernel
 TIE = 1e-9
 
 
+def decision_shares(scores: np.ndarray, axis: int = -1) -> np.ndarray:
+    """Return each class's share of the decision: 1 for the best along `axis`, unless it ties."""
+    is_best = scores >= scores.max(axis=axis, keepdims=True) - TIE
+    return is_best / is_best.sum(axis=axis, keepdims=True)
+
+
 @kernel()
 def add_correct(
     accuracy: np.ndarray, first: int, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray

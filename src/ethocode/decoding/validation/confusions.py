@@ -4,20 +4,27 @@ import numpy as np
 import xarray as xr
 
 from ethocode.core import Batch, Estimate
+from ethocode.decoding.validation.means import means_of
 from ethocode.decoding.validation.plans import Plan
+from ethocode.decoding.validation.runs import RunPlan
 from ethocode.information import mutual_information
+from ethocode.stats import Design
 
 
 def confusion_table(decisions: np.ndarray, plan: Plan, batch: Batch) -> xr.DataArray:
     """Sum each class's share of the decisions (bin, tested trial, class) by the true stimulus."""
     names = plan.labels.names
-    was_shown = np.eye(len(names))[plan.tested_codes]
-    table = batch.label(was_shown.T @ decisions, stimulus=names, decoded=names)
+    table = batch.label(means_of(plan).confusions(decisions), stimulus=names, decoded=names)
     return table.transpose("stimulus", "decoded", ...)
 
 
 def confusion_information(
-    decisions: np.ndarray, plan: Plan, batch: Batch, seed: np.random.SeedSequence, level: float
+    decisions: np.ndarray,
+    plan: Plan,
+    design: Design,
+    batch: Batch,
+    seed: np.random.SeedSequence,
+    level: float,
 ) -> Estimate | None:
     """Estimate I(stimulus; decision) by the Panzeri-Treves method, if any stimulus repeats."""
     shown = plan.tested_codes
@@ -27,4 +34,8 @@ def confusion_information(
     lots = np.random.default_rng(seed).uniform(1, 2, decisions.shape)
     decided = batch.label((decisions * lots).argmax(axis=2), trial=np.arange(len(shown)))
     classes = len(plan.labels.names)
-    return mutual_information(shown, decided, method="pt", alphabet=classes, level=level)
+    if not isinstance(plan, RunPlan):
+        design = Design()  # the trials come fold by fold, and are exchangeable
+    return mutual_information(
+        shown, decided, method="pt", design=design, alphabet=classes, level=level
+    )

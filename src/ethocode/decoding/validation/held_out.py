@@ -10,9 +10,9 @@ from scipy.special import log_softmax
 from ethocode.compute import blocks
 from ethocode.decoding.decoders.interface import Decoder
 from ethocode.decoding.decoders.lda import LDA
-from ethocode.decoding.validation._accuracy import add_correct
 from ethocode.decoding.validation.calibration import Calibration
-from ethocode.decoding.validation.plans import InnerPart, Plan, Split
+from ethocode.decoding.validation.plans import InnerPart, Plan
+from ethocode.decoding.validation.trials import Split
 
 # A batch of labellings makes about this many numbers, so that they stay in the processor's cache,
 _NUMBERS_AT_ONCE = 2**19
@@ -32,14 +32,14 @@ class Predictions:
         The log likelihood plus the log prior, (bin, tested trial, class). It makes the decisions.
     log_posterior
         The same, normalised and perhaps calibrated.
-    balanced_accuracy
-        The statistic of the test, for the class of the highest likelihood, (bin, null, labelling).
-        The true labelling comes first.
+    statistic
+        That of the test, for the class of the highest likelihood, (bin, null, labelling). The true
+        labelling comes first.
     """
 
     log_joint: np.ndarray
     log_posterior: np.ndarray
-    balanced_accuracy: np.ndarray
+    statistic: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Validation:
         """Fit on `training` (trial, unit), and test on each bin of `testing` (bin, trial, unit)."""
         plan = self.plan
         inner_scores = [self._inner_scores(training, split) for split in plan.inner]
-        outer_scores, accuracy = self._outer_scores(training, testing)
+        outer_scores, statistic = self._outer_scores(training, testing)
         log_joint = []
         log_posterior = []
         for fold, scores in enumerate(outer_scores):
@@ -81,14 +81,14 @@ class Validation:
             else:
                 log_posterior.append(log_softmax(log_joint[-1], axis=-1))
         return Predictions(
-            np.concatenate(log_joint, axis=1), np.concatenate(log_posterior, axis=1), accuracy
+            np.concatenate(log_joint, axis=1), np.concatenate(log_posterior, axis=1), statistic
         )
 
     def _inner_scores(self, training: np.ndarray, split: Split) -> np.ndarray:
         """Return an inner split's scores (test trial, class), with the true labels."""
         fit = _Fit(self.decoder, training, training[None], split, many=False)
-        true_labelling = np.arange(len(training))[None]
-        return fit.scores(true_labelling)[0, :, 0].T
+        as_listed = np.arange(len(split.train))[None]
+        return fit.scores(split.sizes, as_listed)[0, :, 0].T
 
     def _outer_scores(
         self, training: np.ndarray, testing: np.ndarray
@@ -96,10 +96,10 @@ class Validation:
         """Fit every outer split to every labelling.
 
         Returns each split's scores with the true labels, (bin, test trial, class), and the
-        balanced accuracy (bin, null, labelling).
+        statistic (bin, null, labelling).
         """
         nulls = 2 if self.is_transfer else 1
-        accuracy = np.zeros((nulls, len(testing), 1 + self.permutations))
+        totals = np.zeros((nulls, self.plan.terms, len(testing), 1 + self.permutations))
         batch_size = self._batch_size(testing)
         true_scores = []
         # Both loops stay in one function: a return after each split would free the large arrays,
@@ -108,35 +108,26 @@ class Validation:
             fit = _Fit(self.decoder, training, testing, split, many=self.permutations > 0)
             done = 0
             for labellings in self._labellings(batch_size):
-                scores = fit.scores(labellings)
+                scores = fit.scores(*self.plan.training_classes(labellings, split))
                 if done == 0:
                     true_scores.append(scores[0].transpose(1, 2, 0).copy())
-                for null, correct in enumerate(self._correct_classes(labellings, split)):
-                    add_correct(accuracy[null], done, scores, correct, self._trial_weights)
+                for null, correct in enumerate(self._correct_classes(labellings)):
+                    self.plan.add_to_totals(totals[null], done, scores, correct, split)
                 done += len(labellings)
-        return true_scores, accuracy.transpose(1, 0, 2)
+        return true_scores, np.stack([self.plan.statistic(own) for own in totals], axis=1)
 
-    def _correct_classes(self, labellings: np.ndarray, split: Split) -> list[np.ndarray]:
-        """Return, for each null, the class (labelling, test trial) that counts as correct."""
-        codes = self.plan.labels.codes
-        shuffled = np.empty_like(labellings)
-        np.put_along_axis(shuffled, labellings, codes[None], axis=1)
-        by_null = [np.ascontiguousarray(shuffled[:, split.test])]
+    def _correct_classes(self, labellings: np.ndarray) -> list[np.ndarray]:
+        """Return, for each null, the class (labelling, trial) that counts as correct."""
+        by_null = [self.plan.codes_under(labellings)]
         if self.is_transfer:
-            by_null.append(np.tile(codes[split.test], (len(labellings), 1)))
+            by_null.append(np.broadcast_to(self.plan.labels.codes, labellings.shape))
         return by_null
 
-    @cached_property
-    def _trial_weights(self) -> np.ndarray:
-        """What one test trial of each class adds to the balanced accuracy."""
-        sizes = np.bincount(self.plan.tested_codes)
-        return 1 / (sizes * len(sizes))
-
     def _prior(self, split: Split) -> np.ndarray:
-        """Return each class's probability, which the test trials have no part in."""
+        """Return each class's probability."""
         if self.uniform_prior:
             return np.full(len(split.sizes), 1 / len(split.sizes))
-        return split.sizes / split.sizes.sum()
+        return self.plan.class_shares(split)
 
     def _calibration(
         self, parts: list[InnerPart], inner_scores: list[np.ndarray], prior: np.ndarray
@@ -187,22 +178,16 @@ class _Fit:
         *,
         many: bool,
     ) -> None:
-        bins, trials, units = testing.shape
-        self._bins = bins
-        self._train_trials = split.train
-        self._row_of_trial = np.empty(trials, int)
-        self._row_of_trial[split.train] = np.arange(len(split.train))
+        self._bins, _, units = testing.shape
         train = training[split.train]
         test = np.asarray(testing[:, split.test], float).reshape(-1, units)
-        self._score_orders: Callable[[np.ndarray], np.ndarray]
+        self._score: Callable[[np.ndarray, np.ndarray], np.ndarray]
         if isinstance(decoder, LDA):  # it shares a factorisation between batches of labellings
-            self._score_orders = decoder.prepared(train, split.sizes, test, many)
+            self._score = decoder.prepared(train, test, many)
         else:
-            self._score_orders = lambda orders: decoder(train, split.sizes, orders, test)
+            self._score = lambda sizes, orders: decoder(train, sizes, orders, test)
 
-    def scores(self, labellings: np.ndarray) -> np.ndarray:
-        """Fit labellings (labelling, trial), and return (labelling, class, bin, test trial)."""
-        # The split lists its training trials by class, so this lists those that take their labels.
-        orders = self._row_of_trial[labellings[:, self._train_trials]]
-        scores = self._score_orders(orders)
+    def scores(self, sizes: np.ndarray, orders: np.ndarray) -> np.ndarray:
+        """Fit labellings as a `Decoder` does, and return (labelling, class, bin, test trial)."""
+        scores = self._score(sizes, orders)
         return scores.reshape(*scores.shape[:2], self._bins, -1)

@@ -1,32 +1,26 @@
 """Which trials train and test each fit, inner fits included, and how labels may be shuffled."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ethocode.compute import blocks
-from ethocode.core import InputError, listed, require_whole
-from ethocode.stats import Labels, assign_folds, orders_within
+from ethocode.core import require_whole
+from ethocode.decoding.validation._accuracy import add_correct
+from ethocode.decoding.validation.trials import Split, Trials, as_codes, combinations
+from ethocode.stats import Labels, assign_folds, beyond_gap, orders_within
 
 # With this many outer folds, the others serve as each one's inner folds, so that two outer folds
 # share each inner fit. Fewer leave nothing to train on, and more cost more than new folds would.
 _OUTER_FOLDS_TO_REUSE = range(3, 7)
 # Otherwise: as many inner folds as the default 5 outer folds give.
-_INNER_FOLDS = 4
+INNER_FOLDS = 4
 # Labellings times trials in one batch, which bounds memory.
-_LABELS_AT_ONCE = 2**19
-
-
-@dataclass(frozen=True)
-class Split:
-    """The trials of one fit, by number: `train`, sorted by class with `sizes` each, and `test`."""
-
-    train: np.ndarray
-    sizes: np.ndarray
-    test: np.ndarray
+LABELS_AT_ONCE = 2**19
 
 
 class InnerPart(NamedTuple):
@@ -38,7 +32,7 @@ class InnerPart(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """A cross-validation.
+    """A cross-validation of exchangeable trials.
 
     Attributes
     ----------
@@ -62,7 +56,10 @@ class Plan:
     strata: np.ndarray
     whole_groups: np.ndarray | None
 
-    @property
+    # The sums over trials that the statistic needs.
+    terms: ClassVar[int] = 1
+
+    @cached_property
     def tested(self) -> np.ndarray:
         """The test trials of all outer splits, in turn."""
         return np.concatenate([split.test for split in self.outer])
@@ -79,112 +76,99 @@ class Plan:
         """
         generator = np.random.default_rng(seed)
         trials = len(self.strata)
-        for batch in blocks(1 + shuffles, _LABELS_AT_ONCE // trials):
+        for batch in blocks(1 + shuffles, LABELS_AT_ONCE // trials):
             count = batch.stop - batch.start
             rows = orders_within(self.strata, count, generator, self.whole_groups)
             if batch.start == 0:
                 rows[0] = np.arange(trials)
             yield rows
 
+    def codes_under(self, labellings: np.ndarray) -> np.ndarray:
+        """Return each trial's class, (labelling, trial)."""
+        codes = np.empty_like(labellings)
+        np.put_along_axis(codes, labellings, self.labels.codes[None], axis=1)
+        return codes
 
-@dataclass(frozen=True)
-class _Trials:
-    """For each trial: its label, whether it may train, whether it may test, and its group."""
+    def training_classes(
+        self, labellings: np.ndarray, split: Split
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the `sizes` and the `orders` that a `Decoder` takes."""
+        row_of_trial = np.empty(labellings.shape[1], int)
+        row_of_trial[split.train] = np.arange(len(split.train))
+        # The split lists its training trials by class, so this lists those that take their labels.
+        return split.sizes, row_of_trial[labellings[:, split.train]]
 
-    labels: Labels
-    may_train: np.ndarray
-    may_test: np.ndarray
-    groups: np.ndarray | None
+    def class_shares(self, split: Split) -> np.ndarray:
+        """Return the frequency of each class, which the test trials have no part in."""
+        return split.sizes / split.sizes.sum()
 
-    @property
-    def used(self) -> np.ndarray:
-        """A mask of the trials that take any part."""
-        return self.may_train | self.may_test
+    def add_to_totals(
+        self, totals: np.ndarray, first: int, scores: np.ndarray, codes: np.ndarray, split: Split
+    ) -> None:
+        """Add one split's part of the test's statistic to `totals` (term, bin, labelling).
 
-    @property
-    def roles(self) -> np.ndarray:
-        """0 for an unused trial, 1 for training only, 2 for testing only, and 3 for both."""
-        return self.may_train + 2 * self.may_test
+        `codes` (labelling, trial) are the classes that count as correct. The other arguments are
+        those of `add_correct`.
+        """
+        correct = np.ascontiguousarray(codes[:, split.test])
+        add_correct(totals[0], first, scores, correct, self._trial_weights)
 
-    def groups_of(self, mask: np.ndarray) -> np.ndarray | None:
-        """Return the groups of some trials, if there are groups."""
-        if self.groups is None:
-            return None
-        return self.groups[mask]
+    def statistic(self, totals: np.ndarray) -> np.ndarray:
+        """Return the balanced accuracy, (bin, labelling)."""
+        return totals[0]
+
+    @cached_property
+    def _trial_weights(self) -> np.ndarray:
+        """What one test trial of each class adds to the balanced accuracy."""
+        sizes = np.bincount(self.tested_codes)
+        return 1 / (sizes * len(sizes))
 
 
 def plan_folds(
-    labels: Labels,
-    folds: int | ArrayLike,
-    generator: np.random.Generator,
-    *,
-    groups: ArrayLike | None = None,
-    train: ArrayLike | None = None,
-    test: ArrayLike | None = None,
-    calibrate: bool = True,
+    trials: Trials, folds: int | ArrayLike, generator: np.random.Generator, calibrate: bool = True
 ) -> Plan:
-    """Lay out the folds that `decode` describes, and refuse a class that some fit would not see."""
-    trials = _Trials(
-        labels,
-        may_train=_labelled_mask("train", train, labels),
-        may_test=_labelled_mask("test", test, labels),
-        groups=None if groups is None else _as_codes("groups", groups, labels),
-    )
+    """Lay out stratified folds, and refuse a class that some fit would not see."""
+    labels = trials.labels
     if (trials.may_train & trials.may_test).any():
         fold = _outer_folds(trials, folds, generator)
-        outer = [
-            _split(labels, trials.may_train & (fold != k), trials.may_test & (fold == k))
-            for k in np.unique(fold[trials.may_test])
-        ]
+        outer = outer_splits(trials, fold, gap=0)
     else:  # the two sets are apart already, so one fit serves
         fold = np.zeros(len(labels.codes), int)
-        outer = [_split(labels, trials.may_train, trials.may_test)]
-    _class_sizes(labels, trials.may_test, "to test on")
+        outer = [Split.of(labels, trials.may_train, trials.may_test)]
+    _require_trainable(trials, outer)
+    trials.require_every_class(trials.may_test, "to test on")
 
     inner: list[Split] = []
     inner_parts: list[list[InnerPart]] = []
     if calibrate:
-        inner, inner_parts = _inner_splits(trials, outer, fold, generator)
+        new_folds = partial(_new_inner_folds, trials, generator)
+        inner, inner_parts = inner_splits(trials, outer, fold, new_folds, gap=0)
+        _require_trainable(trials, inner)
     strata, whole_groups = _exchangeable(trials, fold)
     return Plan(labels, outer, inner, inner_parts, strata, whole_groups)
 
 
-def _outer_folds(
-    trials: _Trials, folds: int | ArrayLike, generator: np.random.Generator
-) -> np.ndarray:
-    """Return each trial's fold: as given, or stratified by class and role (-1 if unused)."""
-    labels = trials.labels
-    if np.ndim(folds) > 0:
-        return _as_codes("folds", folds, labels)
-    require_whole("folds", folds, 2)
-    count = np.asarray(folds).item()
-    _require_a_trial_a_fold(trials, count)
-    strata = trials.roles * len(labels.names) + labels.codes
-    used = trials.used
-    fold = np.full(len(labels.codes), -1)
-    fold[used] = assign_folds(strata[used], count, generator, trials.groups_of(used))
-    return fold
+def outer_splits(trials: Trials, fold: np.ndarray, gap: int) -> list[Split]:
+    """Test on each fold, and train on the trials that lie more than `gap` trials away from it."""
+    splits = []
+    for held_out in np.unique(fold[trials.may_test]):
+        train = trials.may_train & beyond_gap(fold == held_out, gap)
+        splits.append(Split.of(trials.labels, train, trials.may_test & (fold == held_out)))
+    return splits
 
 
-def _require_a_trial_a_fold(trials: _Trials, folds: int) -> None:
-    """Refuse a class with fewer training trials than there are folds."""
-    names = trials.labels.names
-    sizes = np.bincount(trials.labels.codes[trials.may_train], minlength=len(names))
-    too_small = [f"{names[k]} ({sizes[k]})" for k in np.flatnonzero(sizes < folds)]
-    if too_small:
-        raise InputError(
-            f"Too few trials: {folds} folds need as many of each class, but there are fewer of "
-            f"{listed(too_small)}. Use fewer folds, or leave that class out."
-        )
-
-
-def _inner_splits(
-    trials: _Trials, outer: list[Split], outer_fold: np.ndarray, generator: np.random.Generator
+def inner_splits(
+    trials: Trials,
+    outer: list[Split],
+    outer_fold: np.ndarray,
+    new_folds: Callable[[np.ndarray], np.ndarray],
+    gap: int,
 ) -> tuple[list[Split], list[list[InnerPart]]]:
     """Cross-validate within each outer training set; return `Plan.inner` and `Plan.inner_parts`.
 
     An inner fit predicts all the trials that it did not train on, so that any outer split whose
-    training set holds it can take the rows that it needs.
+    training set holds it can take the rows that it needs. `new_folds` gives folds to the trials of
+    a mask, where the outer folds do not serve.
     """
     splits: list[Split] = []
     index_by_training_set: dict[bytes, int] = {}
@@ -192,92 +176,68 @@ def _inner_splits(
     for outer_split in outer:
         in_training = np.zeros(len(outer_fold), bool)
         in_training[outer_split.train] = True
-        fold = outer_fold.copy()
+        fold = outer_fold
         if len(outer) not in _OUTER_FOLDS_TO_REUSE:
-            fold[in_training] = _new_inner_folds(trials, in_training, generator)
+            fold = np.full(len(outer_fold), -1)
+            fold[in_training] = new_folds(in_training)
         parts = []
         for held_out in np.unique(fold[in_training]):
-            train = in_training & (fold != held_out)
+            train = in_training & beyond_gap(fold == held_out, gap)
             key = train.tobytes()
             if key not in index_by_training_set:
                 index_by_training_set[key] = len(splits)
-                splits.append(_split(trials.labels, train, trials.may_train & ~train))
+                splits.append(Split.of(trials.labels, train, trials.may_train & ~train))
             index = index_by_training_set[key]
-            parts.append(InnerPart(index, rows=in_training[splits[index].test]))
+            judges = in_training & (fold == held_out)
+            parts.append(InnerPart(index, rows=judges[splits[index].test]))
         parts_by_outer.append(parts)
     return splits, parts_by_outer
 
 
+def _outer_folds(
+    trials: Trials, folds: int | ArrayLike, generator: np.random.Generator
+) -> np.ndarray:
+    """Return each trial's fold: as given, or stratified by class and role (-1 if unused)."""
+    labels = trials.labels
+    if np.ndim(folds) > 0:
+        return as_codes("folds", folds, labels)
+    require_whole("folds", folds, 2)
+    count = np.asarray(folds).item()
+    trials.require_a_trial_a_fold(count)
+    strata = trials.roles * len(labels.names) + labels.codes
+    used = trials.used
+    fold = np.full(len(labels.codes), -1)
+    fold[used] = assign_folds(strata[used], count, generator, trials.groups_of(used))
+    return fold
+
+
+def _require_trainable(trials: Trials, splits: list[Split]) -> None:
+    """Refuse a class that some fit would not see."""
+    for split in splits:
+        trials.require_every_class(split.train, "to train on in some fold")
+
+
 def _new_inner_folds(
-    trials: _Trials, in_training: np.ndarray, generator: np.random.Generator
+    trials: Trials, generator: np.random.Generator, in_training: np.ndarray
 ) -> np.ndarray:
     """Return a fold for each trial of a training set; few groups make fewer folds."""
     groups = trials.groups_of(in_training)
-    count = _INNER_FOLDS
+    count = INNER_FOLDS
     if groups is not None:
-        count = int(np.clip(len(np.unique(groups)), 2, _INNER_FOLDS))
+        count = int(np.clip(len(np.unique(groups)), 2, INNER_FOLDS))
     return assign_folds(trials.labels.codes[in_training], count, generator, groups)
 
 
-def _exchangeable(trials: _Trials, fold: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+def _exchangeable(trials: Trials, fold: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     """Return `Plan.strata` and `Plan.whole_groups`.
 
     A label stays in its role and fold, so that every shuffle has the same class sizes in each fit.
     It also stays in its group, unless each group has one label: then whole groups are exchanged.
     """
     if trials.groups is None:
-        return _combinations(trials.roles, fold), None
-    groups = trials.groups[trials.used]
-    groups_and_labels = _combinations(groups, trials.labels.codes[trials.used])
-    if len(np.unique(groups_and_labels)) > len(np.unique(groups)):
-        return _combinations(trials.roles, fold, trials.groups), None
-    strata = _combinations(trials.roles, fold)
+        return combinations(trials.roles, fold), None
+    if not trials.has_one_label_a_group:
+        return combinations(trials.roles, fold, trials.groups), None
+    strata = combinations(trials.roles, fold)
     # A group that spans several strata moves separately in each.
-    return strata, _combinations(trials.groups, strata)
-
-
-def _combinations(*keys: np.ndarray) -> np.ndarray:
-    """Give each trial the number of its combination of keys."""
-    _, numbers = np.unique(keys, axis=1, return_inverse=True)
-    return numbers
-
-
-def _split(labels: Labels, train: np.ndarray, test: np.ndarray) -> Split:
-    """Make a split from two masks."""
-    sizes = _class_sizes(labels, train, "to train on in some fold")
-    rows = np.flatnonzero(train)
-    by_class = np.argsort(labels.codes[rows], kind="stable")
-    return Split(rows[by_class], sizes, np.flatnonzero(test))
-
-
-def _class_sizes(labels: Labels, mask: np.ndarray, purpose: str) -> np.ndarray:
-    """Count each class among the masked trials, and refuse a class that has none."""
-    sizes = np.bincount(labels.codes[mask], minlength=len(labels.names))
-    if not sizes.all():
-        raise InputError(
-            f"Too few trials: {listed(labels.names[sizes == 0])} has none {purpose}. Each class "
-            "needs trials in 3 or more folds or groups."
-        )
-    return sizes
-
-
-def _labelled_mask(argument: str, mask: ArrayLike | None, labels: Labels) -> np.ndarray:
-    """Check a user's mask of trials (None is all), and clear the trials without a label."""
-    has_label = labels.codes >= 0
-    if mask is None:
-        return has_label
-    chosen = np.asarray(mask)
-    if chosen.shape != has_label.shape or chosen.dtype != bool:
-        raise InputError(
-            f"`{argument}` must be True or False for each of the {len(has_label):,} trials."
-        )
-    return chosen & has_label
-
-
-def _as_codes(argument: str, values: ArrayLike, labels: Labels) -> np.ndarray:
-    """Encode a user's value for each trial as a whole number."""
-    codes = Labels.of(values, argument).codes
-    trials = len(labels.codes)
-    if len(codes) != trials or (codes < 0).any():
-        raise InputError(f"`{argument}` must give one value for each of the {trials:,} trials.")
-    return codes
+    return strata, combinations(trials.groups, strata)

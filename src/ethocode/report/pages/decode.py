@@ -13,25 +13,11 @@ from matplotlib.figure import Figure
 from ethocode.analyses.tree import described, node_at
 from ethocode.core import SIGNIFICANT, counted
 from ethocode.report.layout import Page, Section
-from ethocode.report.parts.estimators import Description
-from ethocode.report.parts.groups import group_methods, group_sections, selection_methods
+from ethocode.report.parts.decoding_methods import decoding_methods, decoding_references
+from ethocode.report.parts.groups import group_sections
+from ethocode.report.parts.trial_order import order_sections
 from ethocode.report.style import ACCENT, MAIN, NULL, RAW, SHADE, band, short, zero_line
 from ethocode.report.summary import readable, summary_table
-
-DECODER_DESCRIPTIONS = {
-    "lda": Description(
-        "linear discriminant analysis on standardised responses, with the covariance shrunk by the "
-        "oracle-approximating rule (Chen et al. 2010)",
-        ["chen"],
-    ),
-    "gaussian": Description(
-        "Gaussian naive Bayes, with class variances shrunk towards the pooled ones", []
-    ),
-    "poisson": Description("Poisson naive Bayes", []),
-    "correlation": Description(
-        "the maximum correlation with each stimulus's mean standardised response", []
-    ),
-}
 
 _SCORE = "Balanced accuracy"
 _TIME = "Time from onset (s)"
@@ -51,17 +37,17 @@ def page(tree: xr.DataTree) -> Page:
     """Lay out the report."""
     settings = described(tree, "settings")
     sections = _recording_sections(tree, settings)
-    if settings.get("by"):
-        sections += _level_sections(tree, settings)
-    else:
-        sections += _population_sections(tree, settings)
+    if "confusion" in tree:  # drift may have left nothing to pool
+        pooled_sections = _level_sections if settings.get("by") else _population_sections
+        sections += pooled_sections(tree, settings)
+    sections += order_sections(tree, settings)
     sections.append(_table_section(tree))
     return Page(
         f"Reading {settings['stimulus']} out of the population",
         _subtitle(settings),
         sections,
-        [_methods(tree, settings)],
-        ["maris", "nichols", *DECODER_DESCRIPTIONS[settings["decoder"]].references],
+        [decoding_methods(tree, settings)],
+        decoding_references(settings),
     )
 
 
@@ -152,69 +138,6 @@ def _population_sections(tree: xr.DataTree, settings: dict[str, Any]) -> list[Se
     if "recording_balanced_accuracy" not in tree:
         return sections
     return [replace(one, title=f"All units pooled: {one.title.lower()}") for one in sections]
-
-
-def _methods(tree: xr.DataTree, settings: dict[str, Any]) -> str:
-    """Return the methods paragraph."""
-    sentences = [selection_methods(settings)]
-    if settings["recordings"] > 1:
-        sentences.append(
-            "Separate recordings were joined by pairing trials of the same stimulus at random, "
-            "with no trial used twice."
-        )
-    if settings.get("given"):
-        sentences.append(
-            f"To hold {' and '.join(settings['given'])} fixed, each draw took sets of trials that "
-            "shared a value of it and had one trial of every stimulus. A set stayed in one fold, "
-            "and labels were shuffled within sets."
-        )
-    if settings.get("by") or settings.get("population_size"):
-        sentences.append(
-            f"Each draw of a population had {counted(settings['units'], 'random unit')} and "
-            f"{settings['trials']:,} trials."
-        )
-    sentences.append(
-        f"The stimulus was decoded by {DECODER_DESCRIPTIONS[settings['decoder']].text}, in "
-        f"{settings['folds']} stratified folds, averaged over "
-        f"{counted(settings['resamples'], 'draw')}."
-    )
-    if settings["select"] is not None:
-        sentences.append(f"Each fit used its {settings['select']} units with the largest F ratio.")
-    sentences.append(
-        "The posterior was calibrated on inner folds, with a temperature and a share of the prior. "
-        "Decoded information is the stimulus entropy plus the mean held-out log posterior of the "
-        "true stimulus. Intervals come from the spread over trials, widened for the dependence "
-        "between folds. The balanced accuracy of the first draw was tested against "
-        f"{settings['permutations']:,} refits with labels shuffled within folds, and corrected "
-        "over time by the maximum statistic (Nichols & Holmes 2002) and by cluster mass (Maris & "
-        "Oostenveld 2007)."
-    )
-    if "recording_balanced_accuracy" in tree:
-        sentences.append(_recording_methods(tree, settings))
-    return " ".join(filter(None, sentences))
-
-
-def _recording_methods(tree: xr.DataTree, settings: dict[str, Any]) -> str:
-    """Describe how the recordings were decoded one by one, and compared."""
-    sentences = [
-        "Each recording was also decoded by itself, with equal priors, and scored by its balanced "
-        "accuracy, whose mean was tested against chance by Student's t."
-    ]
-    units = settings["units_of_a_recording"]
-    repeats = settings["repeats_of_a_recording"]
-    if units is not None:
-        sentences.append(f"Each draw of a recording had {counted(units, 'random unit')}.")
-    if repeats is not None:
-        sentences.append(f"It had {counted(repeats, 'random trial')} of each stimulus.")
-    courses = tree.children.get("time_courses")
-    if courses is not None and "recording_balanced_accuracy" in courses:
-        draws = courses["recording_balanced_accuracy"].attrs["draws"]
-        sentences.append(f"The recordings' time courses average {counted(draws, 'draw')}.")
-    # The choice of data has been described already.
-    sentences.append(
-        group_methods(settings | dict.fromkeys(["only", "exclude", "cut"]), "recording")
-    )
-    return " ".join(sentences)
 
 
 def _time_section(tree: xr.DataTree, settings: dict[str, Any]) -> Section:

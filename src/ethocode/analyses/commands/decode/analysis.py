@@ -1,5 +1,6 @@
 """What a decoder reads out of the units: of all together, and of each recording by itself."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -12,13 +13,20 @@ from ethocode.analyses.commands.decode.conditions import (
 )
 from ethocode.analyses.commands.decode.group_verdicts import level_verdicts, recording_verdicts
 from ethocode.analyses.commands.decode.levels import decode_levels
+from ethocode.analyses.commands.decode.order import with_shared_drift, withheld_nodes
 from ethocode.analyses.commands.decode.population import decode_population
 from ethocode.analyses.commands.decode.recordings import SCORE, ByRecording, decode_recordings
-from ethocode.analyses.commands.decode.responses import count_parts
+from ethocode.analyses.commands.decode.resampling import Streams
+from ethocode.analyses.commands.decode.responses import Part, count_parts
 from ethocode.analyses.commands.decode.settings import DecodeSettings
 from ethocode.analyses.commands.decode.sizes import Pools
 from ethocode.analyses.commands.decode.verdicts import verdicts
 from ethocode.analyses.experiments.parts import Experiment
+from ethocode.analyses.experiments.trial_order import (
+    counted_designs,
+    interleaving_notes,
+    order_nodes,
+)
 from ethocode.analyses.experiments.verdicts import permutation_notes
 from ethocode.analyses.time_bins import TimeBins
 from ethocode.analyses.tree import POPULATION, Verdict, result_tree
@@ -26,7 +34,7 @@ from ethocode.core import InputError, Note, NoteKind
 from ethocode.decoding.decoders.table import method_of
 from ethocode.io import Neurons
 from ethocode.spikes.recordings import Window
-from ethocode.stats import seeds
+from ethocode.stats import Null, seeds
 
 _PSEUDO_POPULATION = Note(
     "Units from separate recordings were joined by pairing trials at random, so they have no "
@@ -44,7 +52,7 @@ def decode(
     own balanced accuracies are averaged and compared over animals.
 
     Values and the ends of intervals are averaged over `resamples` draws of the folds, the units
-    and the trials. Tests use the first draw.
+    and the trials. The tests are of those averages.
 
     Parameters
     ----------
@@ -79,24 +87,35 @@ def decode(
         window, neurons.recordings, settings.span, settings.bin_width, settings.step
     )
     parts, count_notes = count_parts(experiment, column, bins, settings)
+    parts = with_shared_drift(parts)
+    if (
+        len(parts) == 1
+        and parts[0].design.null is Null.TRIALS
+        and settings.by is None
+        and not settings.given
+    ):
+        # The order of the trials decides the random folds, and saved results rest on this one.
+        parts = [parts[0].sorted_by_stimulus()]
     pools = Pools.of(parts, experiment.splits_trials, settings)
     streams = seeds(settings.seed, settings.resamples)
 
-    if settings.by is None:
-        nodes, notes = decode_population(pools.of_levels[POPULATION], streams, settings)
-    else:
-        nodes, notes = decode_levels(pools.of_levels, streams, settings)
-    if across is not None:
-        nodes["cross_accuracy"], cross_notes = cross_accuracy(pools.of_levels, streams, settings)
-        notes += cross_notes
+    nodes, notes = _decode_pooled(pools, across, streams, settings)
     by_recording = decode_recordings(pools.of_recordings, streams, settings)
     nodes |= by_recording.nodes
+    designs = {part.source: part.design for part in parts}
+    counted = [neurons.recordings[source] for source in designs]
+    nodes |= order_nodes(counted, list(designs.values()), neurons.stimuli, window)
 
+    count_notes += interleaving_notes(counted, interleaved=settings.interleaved)
     notes = [*neurons.notes, *count_notes, *pools.notes, *notes, *by_recording.notes]
     if any(len(pool.parts) > 1 for pool in pools.of_levels.values()):
         notes.append(_PSEUDO_POPULATION)
     chosen = {"stimulus": neurons.label, "across": across, "traces": experiment.has_traces}
-    chosen_settings = chosen | asdict(settings) | bins.as_settings() | _sizes(pools, nodes)
+    chosen_settings = chosen | asdict(settings) | bins.as_settings() | _sizes(parts, pools, nodes)
+    chosen_settings |= {
+        "designs": counted_designs(designs.values()),
+        "layouts": _layouts(pools),
+    }
     return result_tree(
         "decode",
         nodes,
@@ -106,6 +125,22 @@ def decode(
         sources=neurons.sources,
         headline=_headline(by_recording, settings),
     )
+
+
+def _decode_pooled(
+    pools: Pools, across: str | None, streams: Streams, settings: DecodeSettings
+) -> tuple[dict[str, xr.Dataset], list[Note]]:
+    """Return the nodes and the notes of the population, or of each level's."""
+    if not pools.of_levels:
+        return withheld_nodes(), []
+    if settings.by is None:
+        nodes, notes = decode_population(pools.of_levels[POPULATION], streams, settings)
+    else:
+        nodes, notes = decode_levels(pools.of_levels, streams, settings)
+    if across is not None:
+        nodes["cross_accuracy"], cross_notes = cross_accuracy(pools.of_levels, streams, settings)
+        notes += cross_notes
+    return nodes, notes
 
 
 def _require_decodable(experiment: Experiment, settings: DecodeSettings) -> None:
@@ -137,6 +172,8 @@ def _verdicts(
     if settings.given:
         stimulus += f", given {' and '.join(settings.given)},"
     of_recordings = recording_verdicts(by_recording, pools, stimulus, settings)
+    if not pools.of_levels:
+        return of_recordings or [Verdict(_nothing_concluded(stimulus))]
     if settings.by is not None:
         return of_recordings + level_verdicts(nodes, pools, stimulus, across, settings)
     if of_recordings:
@@ -144,16 +181,43 @@ def _verdicts(
     return of_recordings + verdicts(nodes, stimulus, across, settings.window, bins.width)
 
 
-def _sizes(pools: Pools, nodes: dict[str, xr.Dataset]) -> dict[str, object]:
+def _nothing_concluded(stimulus: str) -> str:
+    """State that drift leaves no result. A warning gives the cause."""
+    return (
+        f"Whether {stimulus} can be decoded is unknown: in this order of the trials, drift cannot "
+        "be told from the stimulus. There is no accuracy and no p-value."
+    )
+
+
+def _layouts(pools: Pools) -> list[str]:
+    """Name the ways in which trials went into folds, for the methods paragraph."""
+    layouts = set()
+    for pool in (*pools.of_levels.values(), *pools.of_recordings):
+        if pool.parts[0].keeps_order:
+            layouts.add("stretches")
+            continue
+        layouts.add("stratified")
+        if any(part.design.null is Null.RUNS for part in pool.parts):
+            layouts.add("neighbours")
+    return sorted(layouts)
+
+
+def _sizes(parts: Sequence[Part], pools: Pools, nodes: dict[str, xr.Dataset]) -> dict[str, object]:
     """Count what was decoded. `units` and `trials` are those of one pooled population."""
-    pool = next(iter(pools.of_levels.values()))
     alone = [own.parts[0] for own in pools.of_recordings]
     pooled = [part for own in pools.of_levels.values() for part in own.parts]
-    tested = nodes["confusion"].trials.sum(["stimulus", "decoded"])
+    if pooled:
+        pool = next(iter(pools.of_levels.values()))
+        units = pool.units or sum(part.units for part in pool.parts)
+        trials = round(float(nodes["confusion"].trials.sum(["stimulus", "decoded"]).max()))
+    else:  # say what there was
+        pooled = list(parts)
+        units = sum(part.units for part in parts)
+        trials = max(len(part.responses) for part in parts)
     return {
-        "stimuli": pool.parts[0].stimuli,
-        "units": pool.units or sum(part.units for part in pool.parts),
-        "trials": round(float(tested.max())),
+        "stimuli": parts[0].stimuli,
+        "units": units,
+        "trials": trials,
         "recordings": len({part.recording for part in (*pooled, *alone)}),
         "animals": len({part.animal for part in alone or pooled}),
         "units_of_a_recording": pools.of_recordings[0].units if alone else None,

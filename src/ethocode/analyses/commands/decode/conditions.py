@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from ethocode.core import Estimate, InputError, Note, NoteKind, listed
 from ethocode.io import Neurons
 from ethocode.io.neurons.columns import Column, trial_column
 from ethocode.io.tables.cells import natural_order
+from ethocode.stats import Null
 
 # Every pair of conditions is decoded, so the time grows with the square of their number.
 _MOST_CONDITIONS = 12
@@ -110,7 +112,8 @@ def _with_both_labels(part: Part, conditions: list[str]) -> Part:
     trials = zip(responses["stimulus"].values, responses[CONDITION].values, strict=True)
     labels = [f"{stimulus}{_SEPARATOR}{condition or ''}" for stimulus, condition in trials]
     codes = pd.Index(pairs).get_indexer(labels)
-    order = np.argsort(codes, kind="stable")
+    has_runs = part.design.null is Null.RUNS
+    order = np.arange(len(codes)) if has_runs else np.argsort(codes, kind="stable")
     labelled = responses.assign_coords(stimulus=("trial", labels))
     return replace(part, stimuli=pairs, responses=labelled[order[codes[order] >= 0]])
 
@@ -143,7 +146,7 @@ class _Draws:
     streams: Streams
     stimulus: np.ndarray
     condition: np.ndarray
-    settings: DecodeSettings
+    options: dict[str, Any]
 
     @classmethod
     def of(cls, pool: Pool, streams: Streams, settings: DecodeSettings) -> "_Draws":
@@ -151,7 +154,7 @@ class _Draws:
         populations = [pool.draw(stream) for stream in streams]
         pairs = [label.split(_SEPARATOR) for label in populations[0].stimulus.values]
         stimulus, condition = np.transpose(pairs)
-        return cls(populations, streams, stimulus, condition, settings)
+        return cls(populations, streams, stimulus, condition, fit_options(pool, settings))
 
     def accuracy(self, trained: str, tested: str) -> Estimate:
         """Average the accuracy over the draws. Within one condition it is cross-validated."""
@@ -162,7 +165,7 @@ class _Draws:
                 rng=stream,
                 train=self.condition == trained,
                 test=self.condition == tested,
-                **fit_options(population, self.settings),
+                **self.options,
             )
             for population, stream in zip(self.populations, self.streams, strict=True)
         ]

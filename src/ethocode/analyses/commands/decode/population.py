@@ -36,7 +36,7 @@ def decode_population(
     nodes |= _over_time(pool, streams, settings)
 
     first = pool.draw(streams[0])
-    options = fit_options(first, settings)
+    options = fit_options(pool, settings)
     curve = decoding.population_curve(first.stimulus, first, rng=settings.seed, **options)
     nodes |= {f"by_size/{name}": estimate.to_dataset() for name, estimate in vars(curve).items()}
     bracket = decoding.decoded_share(first.stimulus, first, rng=streams[0], **options)
@@ -89,7 +89,7 @@ def _time_matrix(pool: Pool, streams: Streams, settings: DecodeSettings) -> Esti
         across_time=True,
         permutations=min(settings.permutations, _MOST_MATRIX_PERMUTATIONS),
         rng=streams[0],
-        **fit_options(coarse, settings),
+        **fit_options(pool, settings),
     )
     return matrix.accuracy
 

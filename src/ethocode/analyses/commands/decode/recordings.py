@@ -121,7 +121,7 @@ def _summary(
     """Average and compare the sources, if there are several."""
     if node.sizes["source"] < 2:
         return None
-    groups = summarise(
+    return summarise(
         node,
         sources,
         seed=settings.seed,
@@ -129,16 +129,3 @@ def _summary(
         above=chance,
         member="recording",
     )
-    of_animals = groups.of_animals
-    differences = groups.differences
-    return replace(
-        groups,
-        means=_clipped(groups.means, 0),
-        of_animals=None if of_animals is None else _clipped(of_animals, 0),
-        differences=None if differences is None else _clipped(differences, -1),
-    )
-
-
-def _clipped(node: xr.Dataset, least: float) -> xr.Dataset:
-    """Keep intervals within the values that an accuracy, or a difference of two, can take."""
-    return node.assign(low=node.low.clip(min=least), high=node.high.clip(max=1))

@@ -12,7 +12,10 @@ from ethocode.analyses.commands.decode.responses import Part
 from ethocode.analyses.commands.decode.settings import DecodeSettings
 from ethocode.analyses.experiments.parts import GIVEN
 from ethocode.core import Estimate, InputError
+from ethocode.decoding.notes import withheld_note
+from ethocode.decoding.validation.significance import with_test_of_mean
 from ethocode.information import Information
+from ethocode.stats import Design, Null
 
 Streams = Sequence[np.random.SeedSequence]
 
@@ -37,6 +40,11 @@ class Pool:
     trials: int | None
     units: int | None
 
+    @property
+    def design(self) -> Design:
+        """What the order of a drawn population allows. Paired trials and sets have no order."""
+        return self.parts[0].design if self.parts[0].keeps_order else Design()
+
     def draw(self, seed: np.random.SeedSequence) -> xr.DataArray:
         """Return one population. One seed draws the same trials and units for every window."""
         population = self._with_trials_drawn(seed)
@@ -58,25 +66,49 @@ class Pool:
 
     def _with_trials_drawn(self, seed: np.random.SeedSequence) -> xr.DataArray:
         """Return all units on the trials of one draw."""
+        if self.parts[0].keeps_order:
+            return _drawn_in_order(self.parts[0], self.trials, seed)
         responses = [part.responses for part in self.parts]
         given = None
         if GIVEN in responses[0].coords:
             given = [own[GIVEN].values for own in responses]
-        elif len(responses) == 1 and self.trials is None and self.parts[0].is_complete.all():
+        elif self._is_one_whole_part:
             return responses[0]  # there is nothing to pair, to pick or to pass over
         labels = [own.coords.variables["stimulus"].values for own in responses]
+        designs = [part.design for part in self.parts]
         return decoding.pseudo_population(
-            labels, responses, trials=self.trials, given=given, rng=seed
+            labels, responses, trials=self.trials, given=given, designs=designs, rng=seed
         )
 
+    @property
+    def _is_one_whole_part(self) -> bool:
+        """Whether there is one part, and all its trials can be used as they are."""
+        part = self.parts[0]
+        needs_sets = part.design.null is Null.RUNS
+        is_whole = self.trials is None and bool(part.is_complete.all())
+        return len(self.parts) == 1 and is_whole and not needs_sets
 
-def fit_options(population: xr.DataArray, settings: DecodeSettings) -> dict[str, Any]:
+
+def _drawn_in_order(part: Part, trials: int | None, seed: np.random.SeedSequence) -> xr.DataArray:
+    """Keep this many random trials of each stimulus, or all complete ones, in recorded order."""
+    rows = np.flatnonzero(part.is_complete)
+    if trials is not None:
+        stimulus = part.responses["stimulus"].values[rows]
+        generator = np.random.default_rng(seed)
+        drawn = [
+            generator.choice(rows[stimulus == name], trials, replace=False) for name in part.stimuli
+        ]
+        rows = np.sort(np.concatenate(drawn))
+    return part.responses[rows]
+
+
+def fit_options(pool: Pool, settings: DecodeSettings) -> dict[str, Any]:
     """Return what every function of `decoding` takes, as keywords."""
     return {
         "decoder": settings.decoder,
         "folds": settings.folds,
         "select": settings.select,
-        "groups": population.coords.get("matched_set"),
+        "design": pool.design,
     }
 
 
@@ -89,7 +121,7 @@ def decode_draws(
     equal_classes: bool = False,
     calibrate: bool = True,
 ) -> list[decoding.Decoding]:
-    """Decode one draw for each stream. Only the first is tested.
+    """Decode one draw for each stream. The first carries the test, which is of their mean.
 
     Parameters
     ----------
@@ -98,6 +130,8 @@ def decode_draws(
     calibrate
         Whether the information is wanted. The accuracy does not depend on it.
     """
+    if pool.parts[0].keeps_order and pool.trials is None and pool.units is None:
+        streams = streams[:1]  # stretches of the session are the same in every draw
     runs = []
     for number, stream in enumerate(streams):
         population = pool.draw(stream)
@@ -108,10 +142,12 @@ def decode_draws(
             rng=stream,
             prior="uniform" if equal_classes else "empirical",
             calibrate=calibrate,
-            **fit_options(population, settings),
+            **fit_options(pool, settings),
         )
+        if run.statistic is None:  # the trials of this draw change their label too seldom
+            raise InputError(str(withheld_note(run.design)))
         runs.append(run)
-    return runs
+    return [with_test_of_mean(runs), *runs[1:]]
 
 
 def affordable_streams(streams: Streams, pools: Sequence[Pool]) -> Streams:

@@ -13,12 +13,17 @@ import xarray as xr
 from ethocode import decoding
 from ethocode.analyses.commands.decode.settings import DecodeSettings
 from ethocode.analyses.experiments.parts import GIVEN, Experiment
+from ethocode.analyses.experiments.trial_order import is_interleaved
 from ethocode.analyses.time_bins import TimeBins
 from ethocode.core import InputError, Note
+from ethocode.decoding.confounds import neighbouring_sets
+from ethocode.decoding.order import find_design
+from ethocode.decoding.validation.trials import Trials
 from ethocode.io.files import not_analysed
 from ethocode.io.neurons.columns import Column
 from ethocode.io.tables.cells import natural_order
 from ethocode.spikes import Recording
+from ethocode.stats import Design, Labels, Null
 
 # The coordinate that holds each trial's value of the column `across`.
 CONDITION = "condition"
@@ -36,6 +41,12 @@ class Part:
         (trial, unit), with the coordinate `stimulus`, and perhaps `GIVEN` and `CONDITION`.
     course
         The same over time, (trial, unit, time).
+    source
+        The place of its trials among the experiment's recordings.
+    design
+        What their order allows.
+    is_pooled
+        Whether its trials are paired with those of other parts.
     """
 
     recording: str
@@ -44,6 +55,9 @@ class Part:
     stimuli: list[str]
     responses: xr.DataArray
     course: xr.DataArray
+    source: int
+    design: Design
+    is_pooled: bool = False
 
     @property
     def name(self) -> str:
@@ -67,22 +81,43 @@ class Part:
         sizes = Counter(self.responses["stimulus"].values[self.is_complete])
         return {stimulus: sizes[stimulus] for stimulus in self.stimuli}
 
+    @property
+    def keeps_order(self) -> bool:
+        """Whether it is decoded in recorded order, with folds that are stretches of the session."""
+        in_sets = self.is_pooled or GIVEN in self.responses.coords
+        return self.design.null is Null.RUNS and not in_sets
+
     @cached_property
     def repeats(self) -> int:
-        """How many trials of every stimulus can be drawn, balanced over any confound."""
+        """How many trials of every stimulus can be drawn, balanced over any confound or drift."""
         rarest = min(self.class_sizes.values())
-        if rarest == 0 or GIVEN not in self.responses.coords:
+        if rarest == 0 or self.keeps_order:
             return rarest
         stimulus = self.responses["stimulus"].values[self.is_complete]
-        given = self.responses[GIVEN].values[self.is_complete]
+        given = np.zeros(len(stimulus))
+        if GIVEN in self.responses.coords:
+            given = self.responses[GIVEN].values[self.is_complete]
+        elif self.design.null is Null.TRIALS:
+            return rarest
+        if self.design.null is Null.RUNS:
+            codes = Labels.of(stimulus).codes
+            return len(neighbouring_sets(codes, Labels.of(given).codes, len(self.stimuli)))
         return len(decoding.matched_sets(stimulus, given))
 
     def limit_in_words(self) -> str:
         """Say what limits the number of repeats."""
         rarest = min(self.stimuli, key=self.class_sizes.__getitem__)
-        if self.repeats < self.class_sizes[rarest]:
-            return f"{self.repeats:,} of each stimulus, once balanced over the confound"
-        return f"{self.repeats:,} of the stimulus {rarest}"
+        if self.repeats == self.class_sizes[rarest]:
+            return f"{self.repeats:,} of the stimulus {rarest}"
+        if self.design.null is Null.RUNS:
+            return f"{self.repeats:,} sets of neighbouring trials"
+        return f"{self.repeats:,} of each stimulus, once balanced over the confound"
+
+    def sorted_by_stimulus(self) -> "Part":
+        """Return the part with its trials in the order of `stimuli`."""
+        codes = pd.Index(self.stimuli).get_indexer(self.responses["stimulus"].values)
+        rows = np.argsort(codes, kind="stable")
+        return replace(self, responses=self.responses[rows], course=self.course[rows])
 
     def over_time(self) -> "Part":
         """Return the part whose responses are the time course."""
@@ -95,16 +130,12 @@ def count_parts(
     """Count one recording after another. Go on past one that is refused, unless all are."""
     recordings = experiment.neurons.recordings
     stimuli = experiment.neurons.stimuli
-    if len(recordings) == 1 and settings.by is None and not settings.given:
-        # The order of the trials decides the random folds, and saved results rest on this one.
-        codes = pd.Index(stimuli).get_indexer(recordings[0].stimulus)
-        recordings = (recordings[0].with_trials(np.argsort(codes, kind="stable")),)
     levels = experiment.sources["by"].to_dict()
     animals = experiment.sources["animal"].to_dict()
     parts = []
     notes = []
     errors = []
-    for recording in recordings:
+    for source, recording in enumerate(recordings):
         try:
             window = recording.counts(settings.window, None, None)
             course = recording.counts(bins.span, bins.width, bins.step)
@@ -117,6 +148,7 @@ def count_parts(
         in_window = window.values[..., 0]
         if recording.traces:
             in_window = _z_scores(in_window)
+        design = _design(recording, in_window, settings)
         over_time = _compact(course.values)
         origins = [(levels[unit], animals[unit]) for unit in recording.unit_names]
         for (level, animal), columns in _columns_by_origin(origins).items():
@@ -124,11 +156,21 @@ def count_parts(
             responses = xr.DataArray(in_window[:, columns], coords, ("trial", "unit"))
             coords["time"] = course["time"].values
             own_course = xr.DataArray(over_time[:, columns], coords, course.dims)
-            parts.append(Part(recording.name, level, animal, stimuli, responses, own_course))
+            parts.append(
+                Part(recording.name, level, animal, stimuli, responses, own_course, source, design)
+            )
     if not parts:
         raise errors[0]
     _require_responses(parts, settings)
     return _with_distinct_names(parts), notes
+
+
+def _design(recording: Recording, responses: np.ndarray, settings: DecodeSettings) -> Design:
+    """Find what the order allows, from all units' responses (trial, unit) in the window."""
+    given = recording.trials[GIVEN].to_numpy(str) if settings.given else None
+    trials = Trials.of(Labels.of(recording.stimulus.astype(str)), given=given)
+    interleaved = is_interleaved(recording, interleaved=settings.interleaved)
+    return find_design(trials, xr.DataArray(responses), interleaved=interleaved)
 
 
 def _trial_labels(

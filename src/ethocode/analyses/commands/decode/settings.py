@@ -20,6 +20,8 @@ class DecodeSettings(Selection):
         The start and end of the count, in seconds from the onset.
     given
         Columns of the trials to hold fixed: the stimuli are balanced over these confounds.
+    interleaved
+        The stimuli were randomised, and the rows were sorted afterwards. Onsets overrule this.
     decoder
         lda, gaussian, poisson or correlation.
     folds
@@ -47,6 +49,7 @@ class DecodeSettings(Selection):
 
     window: tuple[float, float]
     given: tuple[str, ...] = ()
+    interleaved: bool = False
     decoder: str = "lda"
     folds: int = 5
     repeats: int | None = None

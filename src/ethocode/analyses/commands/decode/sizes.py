@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ethocode.analyses.commands.decode.order import ready_for_pooling, without_confounded
 from ethocode.analyses.commands.decode.resampling import Pool
 from ethocode.analyses.commands.decode.responses import Part
 from ethocode.analyses.commands.decode.settings import DecodeSettings
@@ -27,7 +28,8 @@ class Pools:
     Attributes
     ----------
     of_levels
-        The pseudo-population of each level; without a split, the one called `POPULATION`.
+        The pseudo-population of each level; without a split, the one called `POPULATION`. There is
+        none if drift leaves nothing to pool.
     of_recordings
         A pool for each part that is decoded by itself; none if there is no need.
     """
@@ -40,8 +42,12 @@ class Pools:
     def of(cls, parts: Sequence[Part], splits_trials: bool, settings: DecodeSettings) -> "Pools":
         """Leave out the parts that are too small, and choose the sizes of the others."""
         notes: list[Note] = []
-        usable = _with_enough_trials(parts, settings, notes)
-        of_levels = _of_levels(usable, settings, notes)
+        usable = without_confounded(parts, settings, notes)
+        if not usable:
+            return cls({}, [], notes)
+        usable = _with_enough_trials(usable, settings, notes)
+        pooled = ready_for_pooling(usable, _asked_trials(settings) or settings.folds, notes)
+        of_levels = _of_levels(pooled, settings, notes) if pooled else {}
         of_recordings = []
         if _need_decoding_one_by_one(parts):
             of_recordings = _of_recordings(usable, splits_trials, settings, notes)

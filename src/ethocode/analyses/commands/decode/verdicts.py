@@ -72,6 +72,8 @@ def _over_time(accuracy: xr.Dataset, bin_width: float) -> str:
 def _across_conditions(accuracy: xr.Dataset, across: str) -> str:
     """Compare the accuracy between conditions with that within one."""
     matrix = accuracy.value.values
+    if np.isnan(matrix).any():
+        return f"For some {across}, the labels change too seldom to tell them from drift."
     within = np.diag(matrix)
     between = matrix[~np.eye(len(matrix), dtype=bool)]
     return (

@@ -1,0 +1,202 @@
+"""The cross-validation of labels that come in runs, when the responses drift.
+
+Folds are stretches of the session. Training leaves a gap around the test fold, scores are adjusted
+for the `Trends` within folds, and the test moves whole runs. `layouts` in
+benchmarks/accuracy_decoding_drift.py shows what each of these is needed for.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ethocode.compute import blocks
+from ethocode.core import require_whole
+from ethocode.decoding.validation._accuracy import decision_shares
+from ethocode.decoding.validation.plans import (
+    INNER_FOLDS,
+    LABELS_AT_ONCE,
+    InnerPart,
+    Plan,
+    inner_splits,
+    outer_splits,
+)
+from ethocode.decoding.validation.trends import Trends
+from ethocode.decoding.validation.trials import Split, Trials, as_codes
+from ethocode.stats import consecutive_folds, label_memory, run_orders
+from ethocode.stats.label_order import count_runs
+
+# A relabelling that cannot be scored is drawn again, at most this often.
+_MOST_REDRAWS = 100
+# Less is the rounding error of decisions that never vary.
+_LEAST_VARIANCE = 1e-10
+
+
+@dataclass(frozen=True)
+class RunPlan(Plan):
+    """A plan whose labellings are rows of classes, since their sizes in a fold vary.
+
+    Its `strata` only mark the trials that are used.
+
+    Attributes
+    ----------
+    is_consecutive
+        Whether each fold is one stretch of the session. A user's own folds or groups may not be.
+    """
+
+    is_consecutive: bool
+
+    terms: ClassVar[int] = 2
+
+    @cached_property
+    def trends(self) -> Trends:
+        """The lines within the outer folds."""
+        return Trends.of([split.test for split in self.outer], len(self.labels.names))
+
+    def can_score(self, codes: np.ndarray) -> np.ndarray:
+        """Tell for each row of classes whether every fit sees them all, and folds compare them."""
+        is_usable = self.trends.can_separate(codes[:, self.tested])
+        for split in self.outer:
+            is_usable &= self._class_sizes(codes[:, split.train]).all(axis=1)
+        return is_usable
+
+    def labellings(self, seed: np.random.SeedSequence, shuffles: int) -> Iterator[np.ndarray]:
+        """Yield batches of each trial's class, (labelling, trial), with the true one first.
+
+        The true labelling can be scored, so it is compared with others that can. If none is found,
+        it stands in, which counts against the result.
+        """
+        generator = np.random.default_rng(seed)
+        true = np.maximum(self.labels.codes, 0)  # what an unused trial gets does not matter
+        yield true[None]
+        for batch in blocks(shuffles, LABELS_AT_ONCE // (len(true) * len(self.labels.names))):
+            codes = np.tile(true, (batch.stop - batch.start, 1))
+            missing = np.arange(len(codes))
+            for _ in range(_MOST_REDRAWS):
+                drawn = self._relabelled(len(missing), generator)
+                is_usable = self.can_score(drawn)
+                codes[missing[is_usable]] = drawn[is_usable]
+                missing = missing[~is_usable]
+                if len(missing) == 0:
+                    break
+            yield codes
+
+    def codes_under(self, labellings: np.ndarray) -> np.ndarray:
+        """Return each trial's class, (labelling, trial)."""
+        return labellings
+
+    def training_classes(
+        self, labellings: np.ndarray, split: Split
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the `sizes` and the `orders` that a `Decoder` takes."""
+        codes = labellings[:, split.train]
+        return self._class_sizes(codes), np.argsort(codes, axis=1, kind="stable")
+
+    def class_shares(self, split: Split) -> np.ndarray:
+        """Return the frequencies in the session: one split's are those least like its test fold."""
+        return self._session_shares
+
+    def add_to_totals(
+        self, totals: np.ndarray, first: int, scores: np.ndarray, codes: np.ndarray, split: Split
+    ) -> None:
+        """Add each trial's part of the adjusted balanced accuracy less chance, and its square."""
+        in_split = np.isin(self.tested, split.test)
+        contrasts = self.trends.contrasts(codes[:, self.tested])[..., in_split]
+        within_fold = Trends.of([split.test], len(self.labels.names))
+        decisions = within_fold.removed(decision_shares(scores, axis=1))
+        parts = np.einsum("lct,lcbt->blt", contrasts, decisions) / len(self.labels.names)
+        totals[0, :, first : first + len(codes)] += parts.sum(axis=2)
+        totals[1, :, first : first + len(codes)] += np.vecdot(parts, parts)
+
+    def statistic(self, totals: np.ndarray) -> np.ndarray:
+        """Return the adjusted balanced accuracy in standard errors above chance, (bin, labelling).
+
+        Relabellings differ in how many changes fall inside a fold, and in how often drift gives a
+        whole fold one answer. Their plain accuracies would scatter less than the true labels' does.
+        """
+        excess, variance = totals
+        return excess / np.sqrt(np.maximum(variance, _LEAST_VARIANCE))
+
+    @cached_property
+    def _session_shares(self) -> np.ndarray:
+        """The frequency of each class among the trials that train."""
+        training = np.unique(np.concatenate([split.train for split in self.outer]))
+        return np.bincount(self.labels.codes[training]) / len(training)
+
+    def _class_sizes(self, codes: np.ndarray) -> np.ndarray:
+        """Count the classes of (labelling, trial); return (labelling, class)."""
+        return (codes[:, None] == np.arange(len(self.labels.names))[:, None]).sum(axis=2)
+
+    def _relabelled(self, count: int, generator: np.random.Generator) -> np.ndarray:
+        """Draw classes (labelling, trial) that keep the runs, and any whole groups."""
+        used = np.flatnonzero(self.strata)
+        group, _ = pd.factorize(used if self.whole_groups is None else self.whole_groups[used])
+        class_of_group = np.empty(group.max() + 1, int)
+        class_of_group[group] = self.labels.codes[used]
+        codes = np.zeros((count, len(self.strata)), int)
+        codes[:, used] = class_of_group[run_orders(class_of_group, count, generator)][:, group]
+        return codes
+
+
+def plan_runs(trials: Trials, folds: int | ArrayLike, calibrate: bool = True) -> RunPlan | None:
+    """Lay out folds of neighbouring trials; return None if there are too few runs for them."""
+    labels = trials.labels
+    used = trials.used
+    trials.require_every_class(trials.may_train, "to train on")
+    trials.require_every_class(trials.may_test, "to test on")
+    if np.ndim(folds) > 0:
+        fold = as_codes("folds", folds, labels)
+    else:
+        require_whole("folds", folds, 2)
+        trials.require_a_trial_a_fold(np.asarray(folds).item())
+        fold = np.full(len(used), -1)
+        fold[used] = _stretches(trials, np.asarray(folds).item(), used)
+    fold_count = len(np.unique(fold[used]))
+    is_consecutive = count_runs(fold[used]) == fold_count
+    gap = _gap(trials, fold_count) if is_consecutive else 0
+    outer = outer_splits(trials, fold, gap)
+
+    inner: list[Split] = []
+    inner_parts: list[list[InnerPart]] = []
+    if calibrate and all(split.sizes.all() for split in outer):
+        new_folds = partial(_stretches, trials, INNER_FOLDS)
+        inner, inner_parts = _trainable(*inner_splits(trials, outer, fold, new_folds, gap))
+    whole_groups = trials.groups if trials.has_one_label_a_group else None
+    plan = RunPlan(labels, outer, inner, inner_parts, used, whole_groups, is_consecutive)
+    if not plan.can_score(labels.codes[None])[0]:
+        return None
+    return plan
+
+
+def _stretches(trials: Trials, count: int, chosen: np.ndarray) -> np.ndarray:
+    """Return a fold for each trial of the mask `chosen`, with no group in two."""
+    groups = trials.groups_of(chosen)
+    if groups is None:
+        groups = np.flatnonzero(chosen)
+    return consecutive_folds(groups, count)
+
+
+def _gap(trials: Trials, folds: int) -> int:
+    """Return the labels' memory, in rows, but no more than half a fold."""
+    used = np.flatnonzero(trials.used)
+    memory = label_memory(trials.labels.codes[used], most=len(used) // folds // 2)
+    rows_a_trial = np.median(np.diff(used))  # above 1 if unused trials lie between
+    return int(memory * rows_a_trial)
+
+
+def _trainable(
+    splits: list[Split], parts_by_outer: list[list[InnerPart]]
+) -> tuple[list[Split], list[list[InnerPart]]]:
+    """Keep the inner fits that see every class; none, if that leaves an outer split without any."""
+    kept = [index for index, split in enumerate(splits) if split.sizes.all()]
+    kept_parts = [
+        [InnerPart(kept.index(part.split), part.rows) for part in parts if part.split in kept]
+        for parts in parts_by_outer
+    ]
+    if not all(kept_parts):
+        return [], []
+    return [splits[index] for index in kept], kept_parts

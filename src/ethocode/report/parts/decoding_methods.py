@@ -1,0 +1,162 @@
+"""The methods paragraph of `ethocode decode`."""
+
+from typing import Any
+
+import xarray as xr
+
+from ethocode.core import counted
+from ethocode.report.parts.estimators import Description
+from ethocode.report.parts.groups import group_methods, selection_methods
+from ethocode.report.parts.trial_order import order_methods, was_interleaved
+
+DECODER_DESCRIPTIONS = {
+    "lda": Description(
+        "linear discriminant analysis on standardised responses, with the covariance shrunk by the "
+        "oracle-approximating rule (Chen et al. 2010)",
+        ["chen"],
+    ),
+    "gaussian": Description(
+        "Gaussian naive Bayes, with class variances shrunk towards the pooled ones", []
+    ),
+    "poisson": Description("Poisson naive Bayes", []),
+    "correlation": Description(
+        "the maximum correlation with each stimulus's mean standardised response", []
+    ),
+}
+
+_STRETCHES = (
+    "Where labels came in runs and responses drifted, the folds of a single recording were "
+    "consecutive stretches of the session. Training left out the trials beside the test fold, up "
+    "to the lag at which labels agreed only by chance, or half a fold. Scores were adjusted for a "
+    "straight line over the trials of each fold, and intervals counted runs. For the test, the "
+    "accuracy was measured in standard errors above chance, "
+    "neighbouring runs changed places, and the labels were rotated."
+)
+_NEIGHBOURS = (
+    "A recording with runs and drift that was pooled or balanced gave only sets of neighbouring "
+    "trials, one of each stimulus. A set stayed in one fold, and labels were shuffled within sets."
+)
+
+
+def decoding_references(settings: dict[str, Any]) -> list[str]:
+    """Return the keys of the papers that the paragraph cites."""
+    keys = []
+    if "designs" in settings and not was_interleaved(settings):
+        keys.append("harris")
+    if _layouts(settings):
+        keys += ["maris", "nichols", *DECODER_DESCRIPTIONS[settings["decoder"]].references]
+    return keys
+
+
+def decoding_methods(tree: xr.DataTree, settings: dict[str, Any]) -> str:
+    """Return the methods paragraph."""
+    sentences = [selection_methods(settings), _order(settings)]
+    if _layouts(settings):  # or else nothing was decoded
+        sentences += _drawing(tree, settings)
+        sentences += _fitting(settings)
+        sentences.append(_testing(settings))
+    if "recording_balanced_accuracy" in tree:
+        sentences.append(_recording_methods(tree, settings))
+    return " ".join(filter(None, sentences))
+
+
+def _layouts(settings: dict[str, Any]) -> list[str]:
+    """Return the ways in which trials went into folds. Before format 3 there was only one."""
+    return list(settings.get("layouts", ["stratified"]))
+
+
+def _order(settings: dict[str, Any]) -> str:
+    """Say what the order of the trials allowed. Before format 3 that was not asked."""
+    if "designs" not in settings:
+        return ""
+    return order_methods(settings)
+
+
+def _drawing(tree: xr.DataTree, settings: dict[str, Any]) -> list[str]:
+    """Describe how trials and units were drawn."""
+    sentences = []
+    is_pooled = "confusion" in tree
+    if is_pooled and settings["recordings"] > 1:
+        sentences.append(
+            "Separate recordings were joined by pairing trials of the same stimulus at random, "
+            "with no trial used twice."
+        )
+    if settings.get("given"):
+        sentences.append(
+            f"To hold {' and '.join(settings['given'])} fixed, each draw took sets of trials that "
+            "shared a value of it and had one trial of every stimulus. A set stayed in one fold, "
+            "and labels were shuffled within sets."
+        )
+    if "neighbours" in _layouts(settings):
+        sentences.append(_NEIGHBOURS)
+    if is_pooled and (settings.get("by") or settings.get("population_size")):
+        sentences.append(
+            f"Each draw of a population had {counted(settings['units'], 'random unit')} and "
+            f"{settings['trials']:,} trials."
+        )
+    return sentences
+
+
+def _fitting(settings: dict[str, Any]) -> list[str]:
+    """Describe the decoder, its folds and its scores."""
+    folds = f"{settings['folds']} folds"
+    if "stratified" in _layouts(settings):
+        draws = counted(settings["resamples"], "draw")
+        folds = f"{settings['folds']} stratified folds, averaged over {draws}"
+    decoder = DECODER_DESCRIPTIONS[settings["decoder"]].text
+    sentences = [f"The stimulus was decoded by {decoder}, in {folds}."]
+    if settings["select"] is not None:
+        sentences.append(f"Each fit used its {settings['select']} units with the largest F ratio.")
+    sentences.append(
+        "The posterior was calibrated on inner folds, with a temperature and a share of the prior. "
+        "Decoded information is the stimulus entropy plus the mean held-out log posterior of the "
+        "true stimulus. Intervals were widened for the dependence between folds."
+    )
+    return sentences
+
+
+def _testing(settings: dict[str, Any]) -> str:
+    """Describe the test, and what runs and drift changed."""
+    refits = f"{settings['permutations']:,} refits"
+    if "stratified" not in _layouts(settings):
+        text = f"The balanced accuracy was tested against {refits}"
+    elif "layouts" in settings:
+        text = (
+            f"The mean balanced accuracy was tested against {refits} of the first draw with labels "
+            "shuffled within folds"
+        )
+    else:  # before format 3
+        text = (
+            f"The balanced accuracy of the first draw was tested against {refits} with labels "
+            "shuffled within folds"
+        )
+    text += (
+        ", and corrected over time by the maximum statistic (Nichols & Holmes 2002) and by cluster "
+        "mass (Maris & Oostenveld 2007)."
+    )
+    if "stretches" in _layouts(settings):
+        text += f" {_STRETCHES}"
+    return text
+
+
+def _recording_methods(tree: xr.DataTree, settings: dict[str, Any]) -> str:
+    """Describe how the recordings were decoded one by one, and compared."""
+    sentences = [
+        "Each recording was also decoded by itself, with equal priors, and scored by its balanced "
+        "accuracy, whose mean was tested against chance by Student's t."
+    ]
+    units = settings["units_of_a_recording"]
+    repeats = settings["repeats_of_a_recording"]
+    if units is not None:
+        sentences.append(f"Each draw of a recording had {counted(units, 'random unit')}.")
+    if repeats is not None:
+        sentences.append(f"It had {counted(repeats, 'random trial')} of each stimulus.")
+    courses = tree.children.get("time_courses")
+    if courses is not None and "recording_balanced_accuracy" in courses:
+        draws = courses["recording_balanced_accuracy"].attrs["draws"]
+        sentences.append(f"The recordings' time courses average {counted(draws, 'draw')}.")
+    # The choice of data has been described already.
+    sentences.append(
+        group_methods(settings | dict.fromkeys(["only", "exclude", "cut"]), "recording")
+    )
+    return " ".join(sentences)
