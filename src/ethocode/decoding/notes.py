@@ -77,7 +77,7 @@ def validation_notes(validation: Validation, design: Design) -> list[Note]:
     if not plan.inner:
         notes.append(_NOT_CALIBRATED)
     if isinstance(plan, RunPlan):
-        notes += design.notes()
+        notes += design.notes(tested=validation.permutations > 0)
         notes.append(_STRETCHES if plan.is_consecutive else _SCATTERED_FOLDS)
     elif plan.whole_groups is not None:
         notes.append(_WHOLE_GROUPS)

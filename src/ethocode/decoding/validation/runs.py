@@ -27,11 +27,12 @@ from ethocode.decoding.validation.plans import (
 )
 from ethocode.decoding.validation.trends import Trends
 from ethocode.decoding.validation.trials import Split, Trials, as_codes
-from ethocode.stats import consecutive_folds, label_memory, run_orders
+from ethocode.stats import consecutive_folds, label_memory
 from ethocode.stats.label_order import count_runs
+from ethocode.stats.runs import run_order_blocks
 
-# A relabelling that cannot be scored is drawn again, at most this often.
-_MOST_REDRAWS = 100
+# Relabellings that cannot be scored are passed over, up to this many for each that is wanted.
+_MOST_TRIES = 100
 # Less is the rounding error of decisions that never vary.
 _LEAST_VARIANCE = 1e-10
 
@@ -70,20 +71,21 @@ class RunPlan(Plan):
         The true labelling can be scored, so it is compared with others that can. If none is found,
         it stands in, which counts against the result.
         """
-        generator = np.random.default_rng(seed)
         true = np.maximum(self.labels.codes, 0)  # what an unused trial gets does not matter
         yield true[None]
-        for batch in blocks(shuffles, LABELS_AT_ONCE // (len(true) * len(self.labels.names))):
-            codes = np.tile(true, (batch.stop - batch.start, 1))
-            missing = np.arange(len(codes))
-            for _ in range(_MOST_REDRAWS):
-                drawn = self._relabelled(len(missing), generator)
-                is_usable = self.can_score(drawn)
-                codes[missing[is_usable]] = drawn[is_usable]
-                missing = missing[~is_usable]
-                if len(missing) == 0:
-                    break
-            yield codes
+        if shuffles == 0:
+            return
+        missing = shuffles
+        most = min(shuffles, LABELS_AT_ONCE // (len(true) * len(self.labels.names)))
+        for drawn in self._relabellings(seed, _MOST_TRIES * shuffles, most):
+            usable = drawn[self.can_score(drawn)][:missing]
+            missing -= len(usable)
+            if len(usable) > 0:
+                yield usable
+            if missing == 0:
+                return
+        for batch in blocks(missing, most):
+            yield np.tile(true, (batch.stop - batch.start, 1))
 
     def codes_under(self, labellings: np.ndarray) -> np.ndarray:
         """Return each trial's class, (labelling, trial)."""
@@ -131,15 +133,19 @@ class RunPlan(Plan):
         """Count the classes of (labelling, trial); return (labelling, class)."""
         return (codes[:, None] == np.arange(len(self.labels.names))[:, None]).sum(axis=2)
 
-    def _relabelled(self, count: int, generator: np.random.Generator) -> np.ndarray:
-        """Draw classes (labelling, trial) that keep the runs, and any whole groups."""
+    def _relabellings(
+        self, seed: np.random.SeedSequence, count: int, most: int
+    ) -> Iterator[np.ndarray]:
+        """Yield batches of classes (labelling, trial) that keep the runs, and any whole groups."""
         used = np.flatnonzero(self.strata)
         group, _ = pd.factorize(used if self.whole_groups is None else self.whole_groups[used])
         class_of_group = np.empty(group.max() + 1, int)
         class_of_group[group] = self.labels.codes[used]
-        codes = np.zeros((count, len(self.strata)), int)
-        codes[:, used] = class_of_group[run_orders(class_of_group, count, generator)][:, group]
-        return codes
+        generator = np.random.default_rng(seed)
+        for orders in run_order_blocks(class_of_group, count, generator, most=most):
+            codes = np.zeros((len(orders), len(self.strata)), int)
+            codes[:, used] = class_of_group[orders][:, group]
+            yield codes
 
 
 def plan_runs(trials: Trials, folds: int | ArrayLike, calibrate: bool = True) -> RunPlan | None:
