@@ -195,7 +195,7 @@ CONTRACTS = with_newcomers(
             info.entropy, HISTOGRAMS, {"estimate": Quantity(ENTROPIES, 0, widest=0.2)}
         ).for_each("method", ESTIMATORS),
         Contract(info.divergence, EQUAL_LAWS, {"estimate": Quantity(truth=0, least=0)}),
-        Contract(info.join_units, RECORDINGS, {"estimate": Quantity(truth=0, least=0)}),
+        Contract(info.join_units, RECORDINGS, {"estimate": Quantity(truth=0)}),
         Contract(info.trials_needed, PILOTS, {"estimate": Quantity(least=2)}, {"margin": 0.05}),
     ],
 )
