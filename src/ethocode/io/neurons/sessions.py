@@ -11,12 +11,7 @@ from ethocode.core import InputError, Note, NoteKind, distinct_notes, listed
 from ethocode.io.files import Source, about, distinct_names, short_name
 from ethocode.io.neurons.experiment import Neurons
 from ethocode.io.neurons.joining import recorded_together, with_distinct_units
-from ethocode.io.neurons.loader import (
-    accounted,
-    first_stimulus_column,
-    read_neurons,
-    with_whole_stimulus,
-)
+from ethocode.io.neurons.loader import finished, first_stimulus_column, read_files
 from ethocode.io.neurons.memory import Memory
 from ethocode.io.neurons.requests import FileRecordings
 from ethocode.io.options import Columns, TableFormat
@@ -79,12 +74,10 @@ def read_sessions(
     first_column = first_stimulus_column(stimulus)
 
     def read_row(row: Session) -> Neurons:
-        return read_neurons(
-            [row.file], first_column, trials=row.trials, units=row.units, columns=columns, edge=edge
-        )
+        return read_files([row.file], first_column, row.trials, row.units, columns, edge)
 
     neurons = read_each_row(Path(table), read_row, columns)
-    return accounted(with_whole_stimulus(replace(neurons, label=first_column), stimulus))
+    return finished(replace(neurons, label=first_column), stimulus, columns)
 
 
 def read_each_row(
