@@ -101,12 +101,39 @@ def test_one_block_each_with_drift_gives_no_number(method, generator):
 def test_a_drift_that_units_share_does_not_pass_for_a_mean(generator):
     alarms = 0
     for _ in range(100):
-        labels = shapes.labels_in_runs(generator, 200, 2)
-        rate = 5 * np.exp(0.4 * shapes.drift(generator, (200, 1), 40))
-        alarms += (
-            mean_estimate(mutual_information(labels, generator.poisson(rate, (200, 60)))).low > 0
-        )
-    assert alarms <= 12
+        labels = shapes.labels_in_runs(generator, TRIALS, 2, 20, 60)
+        rate = 5 * np.exp(0.4 * shapes.drift(generator, (TRIALS, 1), 40))
+        found = mutual_information(labels, generator.poisson(rate, (TRIALS, 100)))
+        alarms += mean_estimate(found).low > 0
+    assert alarms <= 13  # 5% of 100 exceeds that once in a thousand
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        lambda *data: ec.information.specific_information(*data, word=2),
+        lambda *data: ec.information.code_indices(*data, word=2, alphas=[1], resamples=39),
+        lambda *data: ec.information.breakdown(*data, method="pt").linear,
+        lambda *data: ec.information.markov_bounds(*data, max_order=0, shuffles=19).lower,
+    ],
+    ids=["specific", "indices", "breakdown", "markov"],
+)
+def test_the_measures_of_a_code_are_free_of_drift_too(measure, generator):
+    labels = shapes.labels_in_runs(generator, TRIALS, 2, 40, 80)
+    letters = 1 * (shapes.drift(generator, (TRIALS, 40, 2), 20) > 0)
+    found = measure(labels, letters)
+    assert abs(found.value.mean()) < 0.025
+    assert ((found.low <= 0) & (found.high >= 0)).mean() > 0.85
+
+
+def test_spike_distances_do_not_find_drift(generator):
+    labels = shapes.labels_in_runs(generator, 200, 2, 20, 40)
+    results = []
+    for seed in range(40):
+        latencies = 0.5 + 0.05 * shapes.drift(generator, (200, 3), 20) + [-0.3, 0, 0.3]
+        results.append(ec.information.metric_information(labels, latencies, [8], 39, seed))
+    assert sum(significant(result) for result in results) <= 7
+    assert np.mean([result.low <= 0 for result in results]) > 0.8
 
 
 def test_a_confound_that_is_held_fixed_keeps_the_runs(generator):
