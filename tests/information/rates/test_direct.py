@@ -54,6 +54,13 @@ def test_noise_reads_zero_with_few_repeats(repeats):
     assert abs(found.value.mean()) < 3.3 * scipy.stats.sem(found.value) < 0.4
 
 
+def test_the_total_entropy_takes_longer_words_than_the_repeats_can_sample():
+    source = MarkovSource([0.2] * 4 + [0.8] * 4)  # a bin tends to copy the third before it
+    found = direct_rate(source.sample(2000, records=10), 1)
+    assert found.longest == 2
+    assert found.total_entropy.low < source.entropy_rate() < found.total_entropy.high < 0.8
+
+
 def test_words_stop_where_many_occur_once_in_the_whole_recording():
     # Nearly all words are silent, so that few are singletons at their time.
     sparse = np.random.default_rng(0).random((10, 1000)) < 0.006

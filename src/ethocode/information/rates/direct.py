@@ -35,7 +35,6 @@ from ethocode.information.rates.replicates import (
 )
 from ethocode.information.rates.word_entropies import (
     LengthSeries,
-    WordRates,
     extrapolated,
     pooled_estimator,
     rates_by_length,
@@ -196,7 +195,8 @@ def _summarised(
     series: LengthSeries, repeats: np.ndarray, bin_width: float, max_length: int, level: float
 ) -> _CellRates:
     """Extrapolate one cell's rates to long words, and give them intervals."""
-    total, information = extrapolated(series.rates)
+    total = extrapolated(series.total)
+    information = extrapolated(series.information)
     to_bits_a_second = BITS_PER_NAT / bin_width
     # A few spikes cannot show their own variance, so no interval reaches less far than this.
     unseen = unseen_entropy(repeats.size, level)
@@ -205,8 +205,8 @@ def _summarised(
         return rate.ends(level, unseen) * to_bits_a_second
 
     by_length = np.full((3, max_length), np.nan)
-    for column, rate in enumerate(series.rates):
-        by_length[:, column] = ends(rate.information)
+    for column, rate in enumerate(series.information):
+        by_length[:, column] = ends(rate)
     spikes_by_time = repeats[:, : start_times(repeats.shape[1], max_length)].mean(axis=0)
     margin = information.margin(level) + _ROUNDING
     return _CellRates(
@@ -215,11 +215,11 @@ def _summarised(
         total_entropy=ends(total),
         noise_entropy=ends(total - information),
         by_length=by_length,
-        longest=len(series.rates),
+        longest=len(series.information),
         remaining_bias=information.bias * to_bits_a_second,
         left_out=information.replicates[1:] * to_bits_a_second,
         is_undersampled=series.is_undersampled or abs(information.bias) > margin,
-        is_still_changing=_change_from_shorter_words(series.rates, information) > margin,
+        is_still_changing=_change_from_shorter_words(series.information, information) > margin,
     )
 
 
@@ -237,12 +237,12 @@ def _per_spike(
     return (per_spike - Replicated(from_spikes)).ends(level, unseen / spikes[0])
 
 
-def _change_from_shorter_words(rates: list[WordRates], limit: Replicated) -> float:
+def _change_from_shorter_words(rates: list[Replicated], limit: Replicated) -> float:
     """Return how far the information would move if words had stopped at about half the length."""
     shorter = rates[0]
     if len(rates) > 2:
         shorter = extrapolated(rates[: len(rates) // 2 + 1])
-    return abs(shorter.information.value - limit.value)
+    return abs(shorter.value - limit.value)
 
 
 def _labelled_rates(cells: list[_CellRates], batch: Batch, method: str, level: float) -> DirectRate:

@@ -30,17 +30,21 @@ MOST_UNIQUE = 0.005
 _UNUSED_SEED = np.random.SeedSequence(0)
 
 
-class WordRates(NamedTuple):
-    """In nats a bin: the entropy of all words, and that less their entropy at a fixed time."""
-
-    total: Replicated
-    information: Replicated
-
-
 class LengthSeries(NamedTuple):
-    """The rates of words of 1, 2, ... bins, and whether even the shortest were undersampled."""
+    """The rates of words of 1, 2, ... bins, in nats a bin.
 
-    rates: list[WordRates]
+    Attributes
+    ----------
+    total
+        The entropy of all words. It needs no repeats, and so may reach longer words.
+    information
+        That less their entropy at a fixed time.
+    is_undersampled
+        Whether even the shortest words were.
+    """
+
+    total: list[Replicated]
+    information: list[Replicated]
     is_undersampled: bool
 
 
@@ -92,37 +96,46 @@ def rates_by_length(
     level: float,
 ) -> LengthSeries:
     """Lengthen one cell's words for as long as its counts (repeat, time) can sample them."""
-    rates: list[WordRates] = []
+    totals: list[Replicated] = []
+    informations: list[Replicated] = []
     is_undersampled = False
     samples = _paired_word_samples(repeats, unrepeated, max_length)
     for length, (words, fresh_words) in enumerate(samples, start=1):
+        all_words = words if fresh_words is None else fresh_words
         is_optional = length > _LEAST_LENGTHS
-        singletons = (words.conditional(words.as_recorded).counts == 1).sum()
-        has_many_singletons = singletons > estimator.most_singletons * words.trials
-        if is_optional and (has_many_singletons or _has_many_unique(words)):
-            break
-        is_undersampled |= has_many_singletons
-        total, information = _of_words(words, fresh_words, estimator)
-        longer = WordRates(total * (1 / length), information * (1 / length))
-        if is_optional and _is_biased(extrapolated([*rates, longer]).information, level):
-            break
-        rates.append(longer)
-    return LengthSeries(rates, is_undersampled)
+        has_many_singletons = _singletons_by_time(words) > estimator.most_singletons * words.trials
+        has_stopped = len(informations) < length - 1
+        if is_optional and (has_stopped or has_many_singletons or _has_many_unique(words)):
+            if all_words.marginal.singletons[0] > MOST_SINGLETONS * all_words.trials:
+                break
+            totals.append(_total_entropy(all_words, estimator.entropy) * (1 / length))
+            continue
+
+        total = _total_entropy(all_words, estimator.entropy)
+        totals.append(total * (1 / length))
+        information = estimator.information(words)
+        if fresh_words is not None:
+            noise = _total_entropy(words, estimator.entropy) - information
+            information = total - noise
+        longer = [*informations, information * (1 / length)]
+        if not (is_optional and _is_biased(extrapolated(longer), level)):
+            informations = longer
+            is_undersampled |= has_many_singletons
+    return LengthSeries(totals, informations, is_undersampled)
 
 
-def extrapolated(rates: list[WordRates]) -> WordRates:
-    """Fit rate = limit + slope / L to the upper half of the lengths L, and return the limits."""
+def extrapolated(rates: list[Replicated]) -> Replicated:
+    """Fit rate = limit + slope / L to the upper half of the lengths L, and return the limit."""
     if len(rates) == 1:
         return rates[0]
     shortest = len(rates) // 2
     lengths = np.arange(shortest, len(rates) + 1)
     design = np.column_stack([np.ones(len(lengths)), 1 / lengths])
     intercept_weights, _ = np.linalg.pinv(design)
-    total = information = Replicated(np.zeros(()))
+    limit = Replicated(np.zeros(()))
     for weight, rate in zip(intercept_weights, rates[shortest - 1 :], strict=True):
-        total += rate.total * weight
-        information += rate.information * weight
-    return WordRates(total, information)
+        limit += rate * weight
+    return limit
 
 
 def start_times(bins: int, max_length: int) -> int:
@@ -130,17 +143,9 @@ def start_times(bins: int, max_length: int) -> int:
     return bins - max_length + 1
 
 
-def _of_words(
-    words: Sample, fresh_words: Sample | None, estimator: WordEstimator
-) -> tuple[Replicated, Replicated]:
-    """Return the total entropy and the information of whole words, in nats."""
-    total = _total_entropy(words, estimator.entropy)
-    information = estimator.information(words)
-    if fresh_words is None:
-        return total, information
-    noise = total - information
-    fresh_total = _total_entropy(fresh_words, estimator.entropy)
-    return fresh_total, fresh_total - noise
+def _singletons_by_time(words: Sample) -> int:
+    """Count the words that are seen only once at their time."""
+    return int((words.conditional(words.as_recorded).counts == 1).sum())
 
 
 def _has_many_unique(words: Sample) -> bool:

@@ -42,7 +42,7 @@ def _of_groups(direct: xr.Dataset, groups: Groups, by: str | None, noun: str) ->
     """State how many units surely carry some rate, and the mean or else the levels."""
     above_zero = int((direct.low > 0).sum())
     count = f"{above_zero:,} of {direct.sizes['source']:,}"
-    by_chance = f"Chance alone would put up to {(1 - direct.level) / 2:.1%} of them there."
+    by_chance = f"Chance alone would put about {(1 - direct.level) / 2:.1%} of them there."
     if by is None:
         mean = of_groups.mean_in_words(groups, f"{_WHAT} of a unit")
         if groups.replicate == "animal":
