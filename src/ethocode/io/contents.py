@@ -195,12 +195,18 @@ def spikes_of_quality(
         present = listed(dict.fromkeys(labels.values()))
         raise InputError(f"No unit is left; their labels are {present}. Choose with `quality`.")
 
+    notes = []
     left_out = [name for name in units.spikes if name not in kept]
-    if not left_out:
-        return kept, []
-    their_labels = sorted({labels[name] for name in left_out})
-    text = f"Left out {counted(len(left_out), 'unit')} labelled {listed(their_labels)}."
-    return kept, [Note(text, NoteKind.LEFT_OUT, concerns=left_out)]
+    if left_out:
+        their_labels = sorted({labels[name] for name in left_out})
+        text = f"Left out {counted(len(left_out), 'unit')} labelled {listed(their_labels)}."
+        notes.append(Note(text, NoteKind.LEFT_OUT, concerns=left_out))
+    unobserved = [name for name in kept if name in units.observed and not units.observed[name].size]
+    if unobserved and len(unobserved) < len(kept):
+        text = f"Left out {counted(len(unobserved), 'unit')} with no interval of observation."
+        notes.append(Note(text, NoteKind.LEFT_OUT, concerns=unobserved))
+        kept = {name: times for name, times in kept.items() if name not in unobserved}
+    return kept, notes
 
 
 @dataclass(frozen=True, eq=False)

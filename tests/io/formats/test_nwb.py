@@ -106,7 +106,8 @@ def test_units_have_their_names_and_labels(nwb, truth, column):
 
 def test_a_silent_unit_without_intervals_was_never_observed(write_nwb, counts):
     write_nwb(obs_intervals=[[[0.0, 9.0]], np.empty((0, 2)), np.empty((0, 2))])
-    assert_array_equal(counts(["a.nwb"]), [[1, 0, np.nan], [2, 0, np.nan], [0, 1, np.nan]])
+    assert_array_equal(counts(["a.nwb"]), [[1, 0], [2, 0], [0, 1]])
+    assert [note.concerns for note in read_neurons(["a.nwb"], "odour").notes] == [("14",)]
 
 
 def test_a_table_of_events_serves_as_trials(nwb, truth, counts):
