@@ -53,8 +53,9 @@ def _from_calmr_table(file: TextFile, outcome: str) -> learning.Design:
     """Read a table with a row for each group and a column for each phase."""
     table = find_table(file, [_GROUP])
     # R writes its row names under an empty header.
-    named_columns = [name for name in table.columns if name]
-    rows = table.read(labels=named_columns).astype(object).fillna("")
+    group = table.column(_GROUP)
+    phases = [name for name in table.columns if name and name != group]
+    rows = table.read(labels=[group, *phases]).astype(object).fillna("")
     with about(table.source.path):
         design = learning.from_calmr(rows.to_numpy().tolist(), outcome=outcome)
         kinds = [kind for group in design.groups for phase in group.phases for kind in phase.types]

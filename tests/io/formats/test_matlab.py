@@ -115,8 +115,8 @@ def test_cells_of_trials_need_no_onsets():
     assert read() == (ODOURS, COUNTS[:1].tolist())
 
 
-def test_an_onset_within_each_trial_is_subtracted():
-    onsets = 0.2 + ONSETS / 100
+@pytest.mark.parametrize("onsets", [0.2 + ONSETS / 100, np.full(8, 0.5)])
+def test_an_onset_within_each_trial_is_subtracted(onsets):
     trials = struct_array(spikes=grid(onsets)[0], onset=onsets, odour=ODOURS)
     scipy.io.savemat("a.mat", {"trials": trials})
     assert read()[1] == COUNTS[:1].tolist()

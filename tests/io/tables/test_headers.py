@@ -168,3 +168,8 @@ def test_the_columns_of_a_table_of_which_nothing_is_known(tmp_path, content, col
     (tmp_path / "t.csv").write_text(content)
     assert guess_table(read_text_file(tmp_path / "t.csv")).columns == columns
     assert open_table(tmp_path / "t.csv", columns).columns == columns
+
+
+def test_utf8_among_many_numbers_is_not_taken_for_a_code_page(tmp_path):
+    (tmp_path / "t.csv").write_text("0.00,1.5,900\n0.05,\u22120.25,901\n", encoding="utf-8")
+    assert open_table(tmp_path / "t.csv", ["2"]).read(numbers=["2"])["2"].tolist() == [1.5, -0.25]

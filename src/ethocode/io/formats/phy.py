@@ -16,6 +16,7 @@ from ethocode.io.formats import npy, text
 from ethocode.io.options import TableFormat
 from ethocode.io.tables.frames import as_labels, as_numbers, whole_table
 from ethocode.io.tables.headers import find_table
+from ethocode.io.tables.names import matching_columns
 
 SPIKE_TIMES = "spike_times.npy"
 _INFO_FILE = "cluster_info.tsv"
@@ -117,10 +118,11 @@ def _cluster_labels(folder: Path) -> tuple[dict[str, str], list[Source]]:
         if not (folder / name).exists():
             continue
         rows, source = _rows_by_cluster(folder / name)
-        if column in rows and rows[column].notna().any():
-            source.account.take_columns({"quality": column})
-            labels = rows[column].dropna()
-            return dict(zip(labels.index, as_labels(labels), strict=True)), [source]
+        for spelling in matching_columns(list(rows), column):
+            labels = rows[spelling].dropna()
+            if len(labels) > 0:
+                source.account.take_columns({"quality": spelling})
+                return dict(zip(labels.index, as_labels(labels), strict=True)), [source]
     return {}, []
 
 

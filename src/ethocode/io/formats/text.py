@@ -13,6 +13,7 @@ from ethocode.io.options import USUAL_FORMAT, DecimalMark, TableFormat
 from ethocode.io.tables.headers import Sheet, TextFile, guess_table
 
 _WESTERN = "cp1252"
+# The first that fits is taken, since UTF-8 also fits the code page, as other letters.
 _ENCODINGS = ["utf_8", "utf_16", _WESTERN]
 
 
@@ -38,9 +39,10 @@ def read(path: Path, table_format: TableFormat = USUAL_FORMAT) -> TextFile:
 def _in_usual_encoding(content: bytes) -> tuple[str | None, str | None]:
     """Return the text, if it is any; and its code page, if it is not Unicode."""
     # A table of numbers is nothing like prose, so no decoding is rejected for looking odd.
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if decoded is None:
+    fitting = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0)
+    if not fitting:
         return None, None
+    decoded = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding))
     is_code_page = decoded.encoding == _WESTERN and not content.isascii()
     return str(decoded), _WESTERN if is_code_page else None
 

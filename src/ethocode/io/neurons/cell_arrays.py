@@ -10,7 +10,7 @@ from ethocode.core import InputError
 from ethocode.io.files import Source
 from ethocode.io.neurons.onsets import choose_onset_column
 from ethocode.io.neurons.requests import Request
-from ethocode.io.neurons.trials import on_one_clock, paired_with_rows
+from ethocode.io.neurons.trials import LONGEST_TRIAL, on_one_clock, paired_with_rows
 from ethocode.io.tables.table import Table
 from ethocode.io.tables.times import column_units_per_second
 from ethocode.spikes import Recording
@@ -20,6 +20,8 @@ Grid = list[list[np.ndarray]]
 # In seconds. Onsets that lie closer together are times within each trial.
 _CLOSEST_TRIALS = 0.2
 _MANY_CELLS = 10
+# A table that lists each trial twice repeats this share of its onsets.
+_SHARED_ONSETS = 0.5
 
 
 def recording_of_cells(
@@ -81,11 +83,26 @@ def _times(cell: Any, name: str, source: Source) -> np.ndarray:
 def _trials(table: Table, request: Request) -> tuple[np.ndarray, np.ndarray | None, pd.DataFrame]:
     """Return each trial's label, its onset if the table has those, and all its columns."""
     columns = request.columns
-    if request.stimulus and choose_onset_column(table, request.stimulus, columns) is None:
+    column = choose_onset_column(table, request.stimulus, columns)
+    if request.stimulus and column is None:
         labels, rows = paired_with_rows(table, request)
         return labels, None, rows
+    if request.stimulus and column and _repeat_within_trials(table, column):
+        labels, rows = paired_with_rows(table, request)
+        onsets = rows[column].to_numpy(float)
+        table.source.account.take_columns({"onset": column})
+        per_second = column_units_per_second(
+            table.source, column, columns.time_unit, could_be_seconds=onsets.max() < LONGEST_TRIAL
+        )
+        return labels, onsets / per_second, rows
     trials = on_one_clock({}, table, request.stimulus, columns)
     return trials.stimulus, trials.onsets, trials.trials
+
+
+def _repeat_within_trials(table: Table, column: str) -> bool:
+    """Tell onsets that many trials share, as times from each trial's start may be."""
+    onsets = table.read(numbers=[column])[column]
+    return not onsets.hasnans and onsets.duplicated().mean() > _SHARED_ONSETS
 
 
 def _are_trials(trains: list[np.ndarray], labels: np.ndarray, onsets: np.ndarray | None) -> bool:

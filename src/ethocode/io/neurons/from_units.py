@@ -101,10 +101,8 @@ def _trials_beside(units: Units, request: Request) -> tuple[Recording, list[Note
                 f"{listed(units.intervals, MOST_OFFERED)} with `intervals`."
             )
         if own_trials is not None:
-            own_trials.source.account.take("trials", f"its table {columns.intervals!r}")
+            own_trials.source.account.take("trials", f"its table {name!r}")
         columns = replace(columns, time_unit="s")  # the file's own tables are in seconds
-        if units.intervals:
-            units.sources[0].account.take("trials", f"table {name!r}")
         if name in units.event_times and not columns.onset_column:
             columns = replace(columns, onset_column=units.event_times[name])
         if units.onset_column and not columns.onset_column:

@@ -105,7 +105,7 @@ def guess_table(file: TextFile, decimal: DecimalMark | None = None) -> Delimited
     is_log = bool(top.lines) and _starts_a_log(top.rows(top.delimiter(0, sheet.delimiters)))
     if file.starts_with_numbers() or is_log:
         for table in _without_header(sheet, decimal):
-            return table
+            return _taken(table)
     candidates = _with_each_header(sheet, decimal)
     uncommented = [table for table in candidates if not table.columns[0].startswith("#")]
     if not uncommented:
@@ -115,7 +115,8 @@ def guess_table(file: TextFile, decimal: DecimalMark | None = None) -> Delimited
 
 def _taken(table: DelimitedTable) -> DelimitedTable:
     """Enter in the account how many rows above a table were passed over."""
-    if table.skipped_rows > 1:
+    rows_of_header = 0 if table.columns[0] == "1" else 1
+    if table.skipped_rows > rows_of_header:
         table.source.account.take("first row of data", str(table.skipped_rows + 1))
     return table
 
