@@ -95,7 +95,14 @@ def read_files(
         sources.append(trial_table.source)
     if units is not None:
         unit_table = open_units(Path(units), columns)
-        recordings = with_unit_table(recordings, unit_table, parts)
+        mentioned = {unit for part in parts for note in part.notes for unit in note.concerns}
+        recordings = with_unit_table(
+            recordings,
+            unit_table,
+            left_out=mentioned.difference(*(recording.unit_names for recording in recordings)),
+            is_numbered=len(parts) == 1 and parts[0].is_numbered,
+            unit_keys=parts[0].unit_keys,
+        )
         sources.append(unit_table.source)
     recordings = [with_animal_column(recording) for recording in recordings]
     distinct_sources = tuple(dict.fromkeys(sources))

@@ -8,7 +8,6 @@ import pandas as pd
 
 from ethocode.core import InputError, counted, listed
 from ethocode.io.neurons.keys import UNIT_KEYS, qualified_names
-from ethocode.io.neurons.requests import FileRecordings
 from ethocode.io.options import TableFormat
 from ethocode.io.readers import open_table, read_text_file, reader_for
 from ethocode.io.tables.frames import as_labels, whole_table
@@ -28,18 +27,21 @@ def open_units(path: Path, table_format: TableFormat) -> Table:
 
 
 def with_unit_table(
-    recordings: Sequence[Recording], table: Table, parts: Sequence[FileRecordings]
+    recordings: Sequence[Recording],
+    table: Table,
+    *,
+    left_out: Collection[str],
+    is_numbered: bool,
+    unit_keys: Sequence[str] = (),
 ) -> list[Recording]:
     """Add the table's columns to the recordings' units, and refuse a table of other units.
 
     Rows go with units by name or, without a column of names, in order. The table may also list
-    the units that were left out in reading the `parts`. Units that are merely numbered by their
-    position in an array take the table's names, if those are not their numbers.
+    the units that were `left_out` in reading. Units that are merely numbered by their position
+    in an array (`is_numbered`) take the table's names, if those are not their numbers. The table
+    needs a column for each of the `unit_keys`, such as the channel, that are part of the names.
     """
     units = [name for recording in recordings for name in recording.unit_names]
-    mentioned = [unit for part in parts for note in part.notes for unit in note.concerns]
-    left_out = set(mentioned).difference(units)
-    is_numbered = len(parts) == 1 and parts[0].is_numbered
     rows = whole_table(table, rows=len(units) + len(left_out))
     name_column = table.find(_NAME_COLUMNS)
     if name_column is None or name_column not in rows:
@@ -48,7 +50,7 @@ def with_unit_table(
         table.source.account.take("paired with the units", "row by row")
     else:
         table.require_filled(rows[[name_column]])
-        names = _unit_names(table, rows, name_column, parts[0].unit_keys)
+        names = _unit_names(table, rows, name_column, unit_keys)
         rows = rows.set_axis(names).drop(columns=name_column)
         _require_distinct(table, rows.index)
         table.source.account.take_columns({"unit": name_column})
