@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ethocode.core.sense import Spelling
+
 TimeUnit = Literal["s", "ms", "us", "min", "h"]
 DecimalMark = Literal[".", ","]
 Responses = Literal["counts", "rates", "traces"]
@@ -26,12 +28,20 @@ class TableFormat:
         The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
     sheet
         The sheet of a workbook, where several fit. Repeat it for further workbooks.
+    missing
+        What stands for a missing value, such as -999 or COLUMN=-1; or none. By default, a usual
+        code that lies apart from the data.
+    spelling
+        Whether labels such as Left and left differ (exact) or are one (loose). By default they are
+        one, but for single letters and the like you are asked.
     """
 
     time_unit: TimeUnit | None = None
     decimal: DecimalMark | None = None
     encoding: str | None = None
     sheet: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    spelling: Spelling | None = None
 
 
 # What the readers assume when they are told nothing.
@@ -52,6 +62,12 @@ class Columns(TableFormat):
         The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
     sheet
         The sheet of a workbook, where several fit. Repeat it for further workbooks.
+    missing
+        What stands for a missing value, such as -999 or COLUMN=-1; or none. By default, a usual
+        code that lies apart from the data.
+    spelling
+        Whether labels such as Left and left differ (exact) or are one (loose). By default they are
+        one, but for single letters and the like you are asked.
     unit_column
         The spike table's column of units, if not unit, neuron, cluster or cell; or several, as
         channel,unit.
@@ -151,6 +167,12 @@ class Layout:
         Likewise, or as well: the signal when the US is due.
     delay
         The seconds from the cue's onset to the US, for the model td.
+    missing
+        What stands for a missing value, such as -999 or response=-1; or none. By default, a usual
+        code that lies apart from the data.
+    spelling
+        Whether labels such as Left and left differ (exact) or are one (loose). By default they are
+        one, but for single letters and the like you are asked.
     """
 
     subject: str | None = None
@@ -176,3 +198,5 @@ class Layout:
     at_cue: str | None = None
     at_us: str | None = None
     delay: float = 1.0
+    missing: tuple[str, ...] = ()
+    spelling: Spelling | None = None

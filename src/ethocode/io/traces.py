@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, in_hertz, listed
+from ethocode.core.sense import Spelling
 from ethocode.dynamics import Events, Trace, evenly_sampled
 from ethocode.io.contents import Experiment
 from ethocode.io.files import Source, about, distinct_names, read_each, short_name
@@ -139,6 +140,8 @@ def read_traces(
     decimal: DecimalMark | None = None,
     encoding: str | None = None,
     sheet: Sequence[str] = (),
+    missing: Sequence[str] = (),
+    spelling: Spelling | None = None,
 ) -> Behaviour:
     """Read one animal's trace from each file.
 
@@ -164,6 +167,11 @@ def read_traces(
         The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
     sheet
         The name of a workbook's sheet, where several fit; or names for several workbooks.
+    missing
+        What stands for a missing value, such as "-999"; or "none". By default, a usual code that
+        lies apart from the data.
+    spelling
+        Whether the names of animals that differ only in case are kept apart ("exact") or not.
 
     Returns
     -------
@@ -187,6 +195,8 @@ def read_events(
     decimal: DecimalMark | None = None,
     encoding: str | None = None,
     sheet: Sequence[str] = (),
+    missing: Sequence[str] = (),
+    spelling: Spelling | None = None,
 ) -> Behaviour:
     """Read one animal's event times from each file.
 
@@ -204,6 +214,11 @@ def read_events(
         The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
     sheet
         The name of a workbook's sheet, where several fit; or names for several workbooks.
+    missing
+        What stands for a missing value, such as "-999"; or "none". By default, a usual code that
+        lies apart from the data.
+    spelling
+        Whether the names of animals that differ only in case are kept apart ("exact") or not.
 
     Returns
     -------

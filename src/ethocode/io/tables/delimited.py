@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, counted, listed
+from ethocode.core.sense.summaries import summary_foot
 from ethocode.io.tables.cells import MISSING, parse_labels, parse_numbers
 from ethocode.io.tables.dialects import WHITESPACE, TopLines
 from ethocode.io.tables.table import Table, all_numbers
@@ -42,6 +43,7 @@ class DelimitedTable(Table):
         if in_both:
             raise InputError(f"The column {listed(in_both)} is asked for in two roles.")
         cells = self._split({self.columns.index(name) for name in numbers})
+        cells = self._without_foot(cells)
         self._require_rows_that_fit(cells)
         if self.delimiter == WHITESPACE:
             self._require_no_gaps(cells.iloc[:, : len(self.columns)])
@@ -84,6 +86,15 @@ class DelimitedTable(Table):
             raise InputError(f"{self.source.path} is not a regular table: {cause}.") from error
         cells.index = np.arange(len(cells)) + self.skipped_rows + 1
         return cells.dropna(how="all")
+
+    def _without_foot(self, cells: pd.DataFrame) -> pd.DataFrame:
+        """Leave out closing rows of totals or means, and enter them in the account."""
+        names = summary_foot(cells)
+        if names.empty:
+            return cells
+        rows = listed(f"{row} ({name})" for row, name in names.items())
+        self.source.account.take("rows left out as totals or means", rows)
+        return cells.drop(names.index)
 
     def _require_rows_that_fit(self, cells: pd.DataFrame) -> None:
         """Refuse a table with no rows, or with values to the right of its header."""
