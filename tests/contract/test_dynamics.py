@@ -116,9 +116,12 @@ CONTRACTS = with_newcomers(
     ec.dynamics,
     [SERIES, INTERVALS],
     [
-        Contract(dynamics.dfa, SERIES, {"exponent": Quantity(0.5, widest=1)}, calls=30),
+        Contract(dynamics.dfa, SERIES, {"exponent": Quantity(0.5, 0, 2, widest=1)}, calls=30),
         Contract(
-            dynamics.rms_fluctuation, SERIES, {"exponent": Quantity(0.5, widest=0.3)}, calls=30
+            dynamics.rms_fluctuation,
+            SERIES,
+            {"exponent": Quantity(0.5, 0, 1, widest=0.3)},
+            calls=30,
         ),
         Contract(
             dynamics.correlation_dimension,

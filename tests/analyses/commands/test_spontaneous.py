@@ -126,9 +126,12 @@ def test_means_over_animals_with_ten_intervals_hold_the_truth():
         assert tree[name].value.item() == pytest.approx(truth, rel=0.06), name  # 3 errors
 
 
-def test_the_mean_rate_of_two_animals_stays_above_0():
-    tree = analyse({"slow": poisson_events(20, 0, wait=5), "fast": poisson_events(20, 1)})
+def test_the_means_of_two_animals_stay_in_range():
+    tree = analyse({"slow": poisson_events(200, 0, wait=5), "fast": poisson_events(200, 1)})
     assert tree["mean_spike_rate"].low.item() == 0
+    for name in ("interval_cv", "interval_dimension", "dfa_exponent", "fluctuation_exponent"):
+        assert tree[f"mean_{name}"].low.item() >= 0
+    assert tree["mean_levy_exponent"].low.item() >= 1
 
 
 def test_licks_on_video_get_no_order_from_the_frames():

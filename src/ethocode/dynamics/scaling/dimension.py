@@ -149,6 +149,7 @@ def correlation_dimension(
         used_counts,
         left_out,
         JACKKNIFE_BLOCKS,
+        most=np.inf,
         method="correlation sum",
         notes=notes,
         level=level,

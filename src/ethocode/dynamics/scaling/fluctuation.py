@@ -126,7 +126,8 @@ def dfa(
     # A polynomial passes through order + 1 points exactly.
     sizes = _checked_scales(scales, least=order + 2, most=length // 2)
     variances = _detrended_variances(profile.values, sizes, order)
-    return _scaling(profile, sizes, variances, f"DFA, order {order}", level)
+    # What the polynomial leaves of a smooth profile grows with the next power of the scale.
+    return _scaling(profile, sizes, variances, f"DFA, order {order}", level, most=order + 1)
 
 
 def rms_fluctuation(
@@ -167,7 +168,7 @@ def rms_fluctuation(
         lags = _default_scales(1, length // _RMS_WINDOWS)
     sizes = _checked_scales(lags, least=1, most=length // 4)
     variances = _displacement_variances(profile.values, sizes)
-    return _scaling(profile, sizes, variances, "RMS fluctuation", level)
+    return _scaling(profile, sizes, variances, "RMS fluctuation", level, most=1)
 
 
 def _profile(x: ArrayLike) -> _Profile:
@@ -247,7 +248,12 @@ def _means(sums: np.ndarray, counts: np.ndarray, blocks: int) -> tuple[np.ndarra
 
 
 def _scaling(
-    profile: _Profile, sizes: np.ndarray, variances: _Variances, method: str, level: float
+    profile: _Profile,
+    sizes: np.ndarray,
+    variances: _Variances,
+    method: str,
+    level: float,
+    most: int,
 ) -> Scaling:
     """Fit the exponent, and put the fluctuation back in the units of the series."""
     if min(variances.whole.min(), variances.left_out.min()) < _LEAST_VARIANCE:
@@ -259,6 +265,13 @@ def _scaling(
     fluctuation = np.sqrt(variances.whole)
     left_out = np.sqrt(variances.left_out)
     exponent = log_log_slope(
-        sizes, fluctuation, left_out, variances.blocks, method=method, notes=notes, level=level
+        sizes,
+        fluctuation,
+        left_out,
+        variances.blocks,
+        most=most,
+        method=method,
+        notes=notes,
+        level=level,
     )
     return Scaling(exponent, xr.DataArray(profile.deviation * fluctuation, {"scale": sizes}))
