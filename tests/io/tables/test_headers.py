@@ -173,3 +173,12 @@ def test_the_columns_of_a_table_of_which_nothing_is_known(tmp_path, content, col
 def test_utf8_among_many_numbers_is_not_taken_for_a_code_page(tmp_path):
     (tmp_path / "t.csv").write_text("0.00,1.5,900\n0.05,\u22120.25,901\n", encoding="utf-8")
     assert open_table(tmp_path / "t.csv", ["2"]).read(numbers=["2"])["2"].tolist() == [1.5, -0.25]
+
+
+def test_a_name_may_hold_another_delimiter(tmp_path):
+    (tmp_path / "t.csv").write_text("onset\tstim, kind\n0,25\ta;b\n1,25\ta;b\n")
+    table = open_table(tmp_path / "t.csv", ["onset", "stim, kind"])
+    assert table.read(numbers=["onset"])["onset"].tolist() == [0.25, 1.25]
+
+    (tmp_path / "t.csv").write_text("time, s;x, mm\n0,5;1,5\n1;2,5\n1,5;3\n")
+    assert guess_table(read_text_file(tmp_path / "t.csv")).columns == ["time, s", "x, mm"]

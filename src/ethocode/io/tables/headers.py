@@ -106,7 +106,7 @@ def guess_table(file: TextFile, decimal: DecimalMark | None = None) -> Delimited
     if file.starts_with_numbers() or is_log:
         for table in _without_header(sheet, decimal):
             return _taken(table)
-    candidates = _with_each_header(sheet, decimal)
+    candidates = _with_each_header(sheet, decimal, only_likeliest=True)
     uncommented = [table for table in candidates if not table.columns[0].startswith("#")]
     if not uncommented:
         raise InputError(f"{file.source.path} holds no table.")
@@ -192,11 +192,22 @@ def _error_for_closest(tables: Sequence[Table], wanted: Sequence[Names]) -> Inpu
     return error
 
 
-def _with_each_header(sheet: Sheet, decimal: DecimalMark | None) -> Iterator[DelimitedTable]:
-    """Yield a table for each top row as the header."""
+def _with_each_header(
+    sheet: Sheet, decimal: DecimalMark | None, *, only_likeliest: bool = False
+) -> Iterator[DelimitedTable]:
+    """Yield a table for each top row as the header.
+
+    A name such as "Time, s" holds a second delimiter, and then the wanted columns tell which it is.
+    """
     top = TopLines(sheet.source, sheet.text)
-    for row in range(len(top.lines)):
-        for delimiter in (top.delimiter(row, sheet.delimiters), WHITESPACE):
+    for row, line in enumerate(top.lines):
+        likeliest = top.delimiter(row, sheet.delimiters)
+        delimiters = [likeliest]
+        if len(_column_names(top.rows(likeliest), row)) < 2:  # one name, or names between spaces
+            delimiters.append(WHITESPACE)
+        if not only_likeliest:
+            delimiters += [mark for mark in sheet.delimiters if mark in line and mark != likeliest]
+        for delimiter in delimiters:
             rows = top.rows(delimiter)
             columns = _column_names(rows, row)
             if any(columns):
@@ -204,8 +215,6 @@ def _with_each_header(sheet: Sheet, decimal: DecimalMark | None) -> Iterator[Del
                 yield DelimitedTable(
                     sheet.source, columns, decimal, sheet.text, delimiter, row + 1, width
                 )
-            if len(columns) > 1:  # only a row in one piece may be several names between spaces
-                break
 
 
 def _column_names(rows: list[list[str]], row: int) -> list[str]:
