@@ -203,10 +203,10 @@ def _with_each_header(
     for row, line in enumerate(top.lines):
         likeliest = top.delimiter(row, sheet.delimiters)
         delimiters = [likeliest]
-        if len(_column_names(top.rows(likeliest), row)) < 2:  # one name, or names between spaces
-            delimiters.append(WHITESPACE)
         if not only_likeliest:
             delimiters += [mark for mark in sheet.delimiters if mark in line and mark != likeliest]
+        if len(_column_names(top.rows(likeliest), row)) < 2:  # one name, or names between spaces
+            delimiters.append(WHITESPACE)
         for delimiter in delimiters:
             rows = top.rows(delimiter)
             columns = _column_names(rows, row)
