@@ -83,7 +83,9 @@ def frame_of(columns: Mapping[str, Any], index: Sequence[object]) -> pd.DataFram
     for name, values in columns.items():
         if len(values) != len(index):
             continue
-        if isinstance(values, list) and all(isinstance(one, int | float | np.number) for one in values):
+        if isinstance(values, list) and all(
+            isinstance(one, int | float | np.number) for one in values
+        ):
             values = np.array(values)  # a cell array of numbers
         if isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and values.ndim == 1:
             cells[name] = _as_numbers(values)

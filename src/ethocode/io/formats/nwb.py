@@ -21,8 +21,8 @@ from ethocode.io.formats.nwb_series import list_series
 from ethocode.io.formats.nwb_tables import (
     loaded,
     plain_columns,
-    unit_names,
     split_into_rows,
+    unit_names,
     unit_table,
 )
 from ethocode.io.options import TableFormat
@@ -64,7 +64,9 @@ def read(path: Path, sample_rate: float | None = None) -> Units:
         units,
         observed=observed_outside(invalid, units.spikes, units.observed),
         intervals=tables,
-        event_times={name: _EVENT_TIMES for name in tables if "start_time" not in tables[name].columns},
+        event_times={
+            name: _EVENT_TIMES for name in tables if "start_time" not in tables[name].columns
+        },
         animal=animal,
         properties=dict(subject),
         series=series,

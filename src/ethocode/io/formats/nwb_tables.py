@@ -77,7 +77,9 @@ def _has_single_values(dataset: "h5py.Dataset") -> bool:
     import h5py
 
     is_vector = dataset.ndim > 0 and dataset.shape[1:] in ((), (1,))
-    return is_vector and (dataset.dtype.kind in "biuf" or bool(h5py.check_string_dtype(dataset.dtype)))
+    return is_vector and (
+        dataset.dtype.kind in "biuf" or bool(h5py.check_string_dtype(dataset.dtype))
+    )
 
 
 def _values(path: Path, dataset: "h5py.Dataset") -> np.ndarray:
