@@ -19,13 +19,26 @@ from ethocode.io import inspect
             "unit,trial,time,odour\n1,1,0.5,a\n1,2,0.5,b\n",
             "information a.csv --stimulus odour --window 0 0.5",
         ),
-        ("labels.odour,time.0_1\na,1\n", "information a.csv --stimulus odour --window 0 0.5"),
+        ("labels.odour,time.0_1\na,1\n", "information a.csv --stimulus odour --window 0 0.001"),
         ("time,still,torque\n0,1,5\n0.1,1,6\n", "spontaneous a.csv --signal torque --time time"),
         ("t,yaw\n0,5\n50,6\n", "spontaneous a.csv --signal yaw --time t --time-unit UNIT"),
         ("0 5\n0.1 6\n", "spontaneous a.csv --signal 2 --time 1"),
         ("1\n2\n3\n5\n", "spontaneous a.csv --events 1 --time-unit UNIT"),
         ("1 2\n\n3\n", "encode a.csv --stimulus STIMULUS --bin-width 0.005 --time-unit UNIT"),
-        ("bee,E1,E2,E3\na,0,1,1\n", "fit a.csv --wide E1:E3 --code CELL=1+ --code CELL=0+"),
+        ("E1,E2,E3\n0,1,1\n", "fit a.csv --wide E1:E3"),
+        (
+            "bee,E1,E2,E3\na,N,A,A\n",
+            "fit a.csv --wide E1:E3 --code CELL=1+ --code CELL=0+ --drop-unknown",
+        ),
+        (
+            "unit,time\n1,5\n",
+            "information a.csv --trials TRIALS.csv --stimulus COLUMN "
+            "--window 0 0.5 --time-unit TIME_UNIT",
+        ),
+        (
+            "onset,odour\n1,a\n3,b\n",
+            "information DATA --trials a.csv --stimulus odour --window 0 0.5",
+        ),
         ("bee_id,choice\na,1\n", "fit a.csv --subject bee_id --response choice"),
         ("ppt,rating,cue\na,1,A\n", "fit a.csv --subject ppt --cue cue --response rating"),
         ("choice,reward\nl,1\n", "fit a.csv --subject COLUMN --choice choice --reward reward"),
@@ -37,9 +50,9 @@ def test_the_suggested_command_fits_the_table(text, command):
 
 
 def test_each_column_is_summarised_and_cannot_steer_the_terminal():
-    Path("a.csv").write_text("time_ms,odour\n0,a\x1b\n50,\n100,a\x1b\n")
+    Path("a.csv").write_text("time_ms,odour,yaw\n0,a\x1b,1\n50,,5\n100,a\x1b,2\n")
     inspection = inspect("a.csv")
-    assert inspection.kind == "A table of 3 rows and 2 columns, from row 2"
+    assert inspection.kind == "A table of 3 rows and 3 columns, from row 2"
     assert inspection.facts["time_ms"] == "numbers from 0 to 100, 3 different"
     assert inspection.facts["rate"] == "20 Hz, for 0.15 s"
     assert "1 label: a?; 1 empty" in repr(inspection)

@@ -161,7 +161,7 @@ def test_one_entry_is_all_that_the_loaders_and_inspect_need(monkeypatch, truth, 
     Path("day/a.new").touch()
     assert np.array_equal(counts(["day"], "trials.csv"), truth.counts)
     assert len(ec.io.read_units("day/a.new").spikes) == 3
-    assert ec.io.inspect("day").kind == "A folder of 1 file. The first: A new format"
+    assert ec.io.inspect("day").kind == "A folder of 1 file. a.new: A new format"
 
 
 def test_no_sentence_names_a_flag_of_the_command_line():

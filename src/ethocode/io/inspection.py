@@ -1,12 +1,26 @@
 """Say what a file holds, and which command could come next."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from ethocode.core import counted
-from ethocode.io.descriptions.facts import Inspection
+from ethocode.io.descriptions.facts import SOME_COLUMN, Inspection, information_command
+from ethocode.io.descriptions.rehearsal import format_words, rehearsed
+from ethocode.io.files import short_name
+from ethocode.io.neurons.sessions import list_sessions
 from ethocode.io.options import DecimalMark, TableFormat
 from ethocode.io.readers import is_folder_of_recordings, reader_for, recording_files
+
+# The options that a recording's own command may have, and what they are for one with trials.
+_OPTIONS_OF_RECORDINGS = {
+    "--array-bin": "--array-bin",
+    "--bin-width": "--array-bin",
+    "--sample-rate": "--sample-rate",
+    "--series": "--series",
+    "--variable": "--series",
+}
 
 
 def inspect(
@@ -32,19 +46,44 @@ def inspect(
     Returns
     -------
     Inspection
-        Its kind, facts about it, and a command to run next.
+        Its kind, facts about it, a command to run next, and how that command reads it.
     """
     path = Path(path)
     table_format = TableFormat(decimal=decimal, encoding=encoding, sheet=sheet)
     if is_folder_of_recordings(path):
-        return _inspect_folder(path, table_format)
-    return reader_for(path).describe(path, table_format)
+        inspection = _inspect_folder(path, table_format)
+    else:
+        inspection = rehearsed(_described(path, table_format), table_format)
+    return replace(inspection, command=[*inspection.command, *format_words(table_format)])
+
+
+def _described(path: Path, table_format: TableFormat) -> Inspection:
+    """Describe one file. A table of sessions gets the options that its first recording needs."""
+    inspection = reader_for(path).describe(path, table_format)
+    if "--sessions" not in inspection.command or "not found" in inspection.facts:
+        return inspection
+    (first, *_), _ = list_sessions(path, table_format)
+    own = reader_for(first.file).describe(first.file, table_format).command
+    needed = []
+    for flag, value in pairwise(own):
+        if flag in _OPTIONS_OF_RECORDINGS:
+            needed += [_OPTIONS_OF_RECORDINGS[flag], value]
+    arguments = [str(path), "--stimulus", SOME_COLUMN, *needed]
+    return replace(inspection, command=information_command("--sessions", arguments))
 
 
 def _inspect_folder(folder: Path, table_format: TableFormat) -> Inspection:
-    """Describe a folder's first recording, and suggest its command for the whole folder."""
+    """Describe a folder's table of sessions, or else its first recording.
+
+    The command is for the whole folder if that reads as one experiment.
+    """
     files, _ = recording_files([folder])
-    first = reader_for(files[0]).describe(files[0], table_format)
-    kind = f"A folder of {counted(len(files), 'file')}. The first: {first.kind}"
-    command = [str(folder) if word == str(files[0]) else word for word in first.command]
-    return Inspection(kind, first.facts, command)
+    size = f"A folder of {counted(len(files), 'file')}"
+    shown = next((file for file in files if short_name(file).lower() == "sessions"), files[0])
+    described = _described(shown, table_format)
+    described = replace(described, kind=f"{size}. {shown.name}: {described.kind}")
+    command = [str(folder) if word == str(shown) else word for word in described.command]
+    whole = rehearsed(replace(described, command=command), table_format)
+    if whole.account:
+        return whole
+    return rehearsed(described, table_format)

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from ethocode.io.descriptions.facts import MOST_DESCRIBED, Inspection, information_command
+from ethocode.io.descriptions.facts import (
+    MOST_DESCRIBED,
+    MOST_STIMULI,
+    SOME_BIN,
+    SOME_COLUMN,
+    SOME_TRIALS,
+    Inspection,
+    information_command,
+)
+from ethocode.io.tables.names import TIME, TRIAL, UNIT, matching_columns
 from ethocode.io.tables.variables import Variables
 
 
@@ -24,12 +33,51 @@ def array_facts(variables: Variables) -> dict[str, str]:
 
 
 def _command(variables: Variables) -> list[str]:
-    """Take an array with three axes for counts in repeats, and anything else for spike times."""
+    """Suggest an analysis of the spike times, or else of the largest array, with any labels."""
     path = variables.source.path
-    for name, value in variables.values.items():
-        if isinstance(value, np.ndarray) and value.ndim == 3:
-            return ["rate", path, "--variable", name, "--bin-width", "SECONDS"]
-    spikes = variables.find("spike_times")
-    if spikes is None:
-        spikes = "SPIKES"
-    return information_command(path, ["--time-column", spikes, "--stimulus", "LABELS"])
+    labels = [name for name in variables.columns if _holds_labels(variables, name)]
+    trials = ["--stimulus", labels[0]] if labels else [*SOME_TRIALS, "--stimulus", SOME_COLUMN]
+    spikes = [name for name in variables.columns if _holds_spike_times(variables, name)]
+    spikes = [name for name in spikes if name not in labels]
+    if spikes:
+        return information_command(path, ["--time-column", spikes[0], *trials])
+
+    matrices = {name: value for name, value in variables.values.items() if _is_matrix(value)}
+    if not matrices:  # vectors alone can still be the columns of a table of trials
+        stimulus = labels[0] if labels else SOME_COLUMN
+        return information_command("DATA", ["--trials", path, "--stimulus", stimulus])
+    name = max(matrices, key=lambda name: matrices[name].size)
+    of_rows = [label for label in labels if variables.length_of(label) == len(matrices[name])]
+    if of_rows:
+        return information_command(path, ["--series", name, *SOME_BIN, "--stimulus", of_rows[0]])
+    if matrices[name].ndim == 3:
+        return ["rate", path, "--variable", name, "--bin-width", "SECONDS"]
+    rate = [] if variables.has(TIME) else ["--sample-rate", "RATE"]
+    arguments = ["--series", name, *rate, *SOME_TRIALS, "--stimulus", SOME_COLUMN]
+    return information_command(path, arguments)
+
+
+def _holds_labels(variables: Variables, name: str) -> bool:
+    """Tell a vector with a few values that come twice on average, and that names no units."""
+    length = variables.length_of(name)
+    if not length or matching_columns([name], (*UNIT, *TRIAL)):
+        return False
+    distinct = variables.read(labels=[name])[name].nunique()
+    return bool(1 < distinct <= min(length / 2, MOST_STIMULI))
+
+
+def _holds_spike_times(variables: Variables, name: str) -> bool:
+    """Tell a vector or cells whose name speaks of spikes."""
+    value = variables.values[name]
+    speaks_of_spikes = "spike" in name.lower() or bool(matching_columns([name], "times"))
+    is_numeric = isinstance(value, np.ndarray) and value.dtype.kind in "iuf"
+    if not speaks_of_spikes or matching_columns([name], UNIT) or _is_matrix(value):
+        return False
+    return is_numeric or isinstance(value, list)
+
+
+def _is_matrix(value: object) -> bool:
+    """Tell an array of numbers with two or three axes, of which two or more are longer than 1."""
+    if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf":
+        return False
+    return value.ndim <= 3 and value.squeeze().ndim >= 2

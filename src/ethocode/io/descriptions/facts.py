@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,10 +12,20 @@ from ethocode.core import InputError
 
 # The most columns, variables or periods that are described.
 MOST_DESCRIBED = 40
+# A column with more labels than this holds names or remarks, and no stimulus.
+MOST_STIMULI = 100
 # These arguments stand where the user has to fill something in.
 SOME_COLUMN = "COLUMN"
 SOME_TRIALS = ("--trials", "TRIALS.csv")
 SOME_TIME_UNIT = ("--time-unit", "UNIT")
+SOME_BIN = ("--array-bin", "SECONDS")
+SOME_RATE = ("--rate", "RATE")
+PLACEHOLDERS = {
+    *("COLUMN", "TRIALS.csv", "UNIT", "RATE", "DATA", "SECONDS", "SERIES", "CELL"),
+    *("SPIKES", "STIMULUS"),
+}
+# In seconds from the onset.
+USUAL_WINDOW = (0, 0.5)
 # A file's own text could otherwise move the cursor or recolour the terminal.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f]")
 
@@ -32,17 +42,27 @@ class Inspection:
         Facts about it, by name, such as one for each column.
     command
         The words of a command to run next, with capitals to fill in.
+    account
+        What that command takes from the file, as its reader tells it; a line for each topic.
+    question
+        What its reader asks or objects to, if it cannot go on.
     """
 
     kind: str
     facts: dict[str, str]
     command: list[str]
+    account: list[str] = field(default_factory=list)
+    question: str | None = None
 
     def __repr__(self) -> str:
         width = max((len(name) for name in self.facts), default=0)
         lines = [self.kind]
         for name, fact in self.facts.items():
             lines.append(f"  {name:{width}}  {fact}")
+        if self.account:
+            lines += ["", "The command below reads it so:", *(f"  {line}" for line in self.account)]
+        if self.question is not None:
+            lines += ["", "To settle first:", f"  {self.question}"]
         lines.append("")
         lines.append("Next, with anything in capitals filled in:")
         lines.append(f"  {shlex.join(['ethocode', *self.command])}")
@@ -50,8 +70,9 @@ class Inspection:
 
 
 def information_command(path: str, arguments: Sequence[str]) -> list[str]:
-    """Suggest the information in the first half second of each trial."""
-    return ["information", path, *arguments, "--window", "0", "0.5"]
+    """Suggest the information in the first half second of each trial, if it is known to last."""
+    window = ("START", "END") if "--array-bin" in arguments else map(str, USUAL_WINDOW)
+    return ["information", path, *arguments, "--window", *window]
 
 
 def encode_command(spikes: str, stimulus: str) -> list[str]:

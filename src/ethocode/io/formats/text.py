@@ -5,8 +5,9 @@ from pathlib import Path
 import charset_normalizer
 
 from ethocode.core import InputError
-from ethocode.io.descriptions.columns import describe_table, survey_table
+from ethocode.io.descriptions.columns import survey_table
 from ethocode.io.descriptions.facts import Inspection
+from ethocode.io.descriptions.tables import describe_table
 from ethocode.io.files import read_bytes
 from ethocode.io.formats import lines, toolbox
 from ethocode.io.options import USUAL_FORMAT, DecimalMark, TableFormat
