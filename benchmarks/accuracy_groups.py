@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit
 from tables import OTHER_SEEDS, header, row, run
 
-from ethocode import learning
+from ethocode import analyses, io, learning
 
 EXPERIMENTS = 200
 COMPARISONS = 100
@@ -183,6 +183,35 @@ def non_learners(animals, generator):
     return rates, np.where(generator.random(animals) < 0.3, NAIVE, ceilings)
 
 
+# Only the ceiling differs between the groups: the second's rise above NAIVE is 0.6 of the first's.
+UNKNOWN_TRUTHS = [
+    ("delta", logit_normal, 30, 6),
+    ("delta", non_learners, 50, 10),
+]
+
+
+def command():
+    """Let the command pick the model, and count its false alarms for the rate of that model."""
+    columns = ["Truth", "Animals differ", "Animals a group", "Trials"]
+    header(*columns, "True rule is best", "Rate: p <= 0.05", "Verdict: the rate differs")
+    for number, (truth, differences, animals, trials) in enumerate(UNKNOWN_TRUTHS):
+        found = []
+        for experiment in range(COMPARISONS):
+            generator = np.random.default_rng([number, experiment])
+            rates, ceilings = differences(2 * animals, generator)
+            ceilings[animals:] = NAIVE + 0.6 * (ceilings[animals:] - NAIVE)
+            table = binary_table(truth, trials, rates, ceilings, generator)
+            data = learning.Observations.of(table, subject="row", response="response")
+            groups = {animal: "ab"[animal // animals] for animal in range(2 * animals)}
+            tree = analyses.fit(io.Conditioning(data, groups=groups), seed=OTHER_SEEDS + experiment)
+            best = tree["comparison"].model.values[0]
+            rate = tree.get("difference_in_chance" if best == "step" else "difference_in_alpha")
+            p_values = [1, 1] if rate is None else [rate.p_value.item(), rate.p_corrected.item()]
+            found.append([best.startswith(truth), *np.less_equal(p_values, 0.05)])
+        cells = [f"{share:.0%}" for share in np.mean(found, axis=0)]
+        row(truth, differences.__name__.replace("_", "-"), animals, trials, *cells)
+
+
 RIVALS = [
     ("delta", logit_normal, 40, 6),
     ("delta", uniform, 150, 6),
@@ -243,4 +272,4 @@ def seeds():
 
 
 if __name__ == "__main__":
-    run([conditioning, bandits, step_or_gradual, one_animal, seeds])
+    run([conditioning, bandits, command, step_or_gradual, one_animal, seeds])
