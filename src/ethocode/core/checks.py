@@ -5,6 +5,8 @@ from importlib.util import find_spec
 from numbers import Integral
 from typing import TypeVar
 
+from ethocode.core.wording import printable
+
 Choice = TypeVar("Choice")
 
 
@@ -13,6 +15,9 @@ class InputError(ValueError):
 
     A message names an argument in backticks, and the command line shows its own flag there.
     """
+
+    def __str__(self) -> str:
+        return printable(super().__str__())  # messages quote labels and the names of files
 
 
 def choose(option: str, name: str, table: Mapping[str, Choice]) -> Choice:

@@ -1,6 +1,9 @@
 """Write lists, counts and intervals for people."""
 
 import math
+import re
+import shlex
+import sys
 from collections.abc import Iterable
 from typing import SupportsInt
 
@@ -10,6 +13,12 @@ UNDEFINED = "undefined"
 _MOST_DECIMALS = 9
 # An interval narrower than this share of its ends has a width only by rounding.
 _ROUNDING = 1e-12
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f"  # control characters, but for the tab and the new line
+    r"\u202a-\u202e\u2066-\u2069"  # these reverse the text after them, with its numbers
+    r"\ud800-\udfff\ufffe\uffff]"  # no characters at all, as in a file name that is not UTF-8
+)
+_PLAIN_ON_WINDOWS = re.compile(r"[\w\-+=:./\\]+")
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:
@@ -72,3 +81,28 @@ def value_and_interval(value: float, low: float, high: float, unit: str = "") ->
     if math.isnan(low) or math.isnan(high):
         interval = UNDEFINED
     return quantity, interval
+
+
+def printable(text: str) -> str:
+    r"""Replace the characters that a terminal would obey, or that a page or a figure cannot hold.
+
+    >>> printable("\x1b[2Jcafé")
+    '�[2Jcafé'
+    """
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def shell_line(words: Iterable[str]) -> str:
+    """Write a command so that it can be pasted into this system's shell."""
+    if sys.platform == "win32":
+        return " ".join(map(_quoted_for_windows, words))
+    return shlex.join(words)
+
+
+def _quoted_for_windows(word: str) -> str:
+    """Quote a word for cmd and PowerShell. `subprocess.list2cmdline` would leave | and & bare."""
+    if _PLAIN_ON_WINDOWS.fullmatch(word):
+        return word
+    # Backslashes before a quotation mark would escape it, unless they are doubled.
+    escaped = re.sub(r'(\\+)("|$)', r"\1\1\2", word).replace('"', '""')
+    return f'"{escaped}"'

@@ -13,6 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 from matplotlib.typing import ColorType
 
+from ethocode.core import printable
+
 # Okabe and Ito's colours, which stay distinct in colour blindness.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#222222", "#B8A900")
 MAIN = PALETTE[0]
@@ -55,7 +57,7 @@ def svg(draw: Callable[[Figure], None], height: float) -> bytes:
         draw(figure)
         image = io.BytesIO()
         figure.savefig(image, format="svg", dpi=170, metadata=dict.fromkeys(_METADATA))
-    return image.getvalue()
+    return printable(image.getvalue().decode()).encode()  # XML forbids control characters
 
 
 def colours(count: int) -> Sequence[ColorType]:
