@@ -122,7 +122,7 @@ class Layout:
     Parameters
     ----------
     subject
-        The column that names the animal.
+        The column that names the animal, if not animal, subject, mouse or the like; or none.
     choice
         The column of the option chosen.
     response
@@ -138,7 +138,7 @@ class Layout:
     block
         The column of blocks, or several as day,block; or none. Learning restarts in each block.
     trial
-        The column that orders the trials. By default one named trial, if there is one.
+        The column that orders the trials, if not trial, trial_no or the like; or none.
     group
         A column of groups of animals, which may shift each parameter.
     only
@@ -167,6 +167,8 @@ class Layout:
         Likewise, or as well: the signal when the US is due.
     delay
         The seconds from the cue's onset to the US, for the model td.
+    compounds
+        Whether each letter of a cue such as AB is a cue (letters), or only + joins cues (plus).
     missing
         What stands for a missing value, such as -999 or response=-1; or none. By default, a usual
         code that lies apart from the data.
@@ -198,5 +200,6 @@ class Layout:
     at_cue: str | None = None
     at_us: str | None = None
     delay: float = 1.0
+    compounds: Literal["letters", "plus"] | None = None
     missing: tuple[str, ...] = ()
     spelling: Spelling | None = None

@@ -86,7 +86,7 @@ def test_rules_pick_rows_with_a_note(rules, responses):
 def test_a_rewarded_row_fits_the_rules_of_every_column():
     found = read_text(MICE, response="freezing", rewarded=("phase=tone*", "drug=y")).observations
     assert found.reward.ravel().tolist() == [0, 1, 0, 0, 0, 0]
-    assert found.notes[0].kind is NoteKind.ASSUMED  # the file is one animal
+    assert list(found.subjects) == ["a"]  # by the column mouse
 
 
 def test_an_animals_trials_go_on_in_the_next_file():

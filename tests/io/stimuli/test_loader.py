@@ -97,9 +97,9 @@ def test_a_sound_becomes_a_spectrogram_with_silence_around_it():
 
 
 def test_a_name_without_a_spike_time_is_left_out_with_a_note():
-    Path("spikes.csv").write_text("unit,time\na,0.25\nTotal,\n")
+    Path("spikes.csv").write_text("unit,time\na,0.25\nb,\n")
     data = read_stimulated(["spikes.csv"], ["x.csv"], 0.2)
-    assert [note.concerns for note in data.notes if note.kind is NoteKind.LEFT_OUT] == [("Total",)]
+    assert [note.concerns for note in data.notes if note.kind is NoteKind.LEFT_OUT] == [("b",)]
 
 
 def test_a_unit_labelled_noise_is_left_out_with_a_note():

@@ -18,8 +18,9 @@ _PERHAPS_MISSING = ("NA", "NULL", "?")
 _RARE = 0.5
 # A float cannot hold a whole number of 16 digits, so that is a name.
 _NUMBER = re.compile(r"[-+]?\d{1,15}([.,]\d+)?")
-# Spellings that may differ on purpose: the cues a and A, the genotypes Aa and AA, 007 and 7.
-_PERHAPS_MEANT = re.compile(r"[^\W\d_]{1,2}|0\d+")
+# Spellings that may differ on purpose: the cues a and A, the genotypes Aa and AA, the names 007
+# and 7, or the first and the tenth mouse of a cage, 3.1 and 3.10.
+_PERHAPS_MEANT = re.compile(r"[^\W\d_]{1,2}|0\d+|[1-9]\d*\.10")
 
 
 def checked_labels(
@@ -41,8 +42,8 @@ def without_missing_labels(
     """Empty the cells that say that the label is missing, with a note that counts them."""
     counts = _counts(cells)
     declared = declared_codes(missing, cells.name)
-    codes = MISSING_TEXTS | {_loosely(code) for code in declared if code != NO_CODE}
-    found = [label for label in counts if _loosely(label) in codes]
+    codes = MISSING_TEXTS | {loosely(code) for code in declared if code != NO_CODE}
+    found = [label for label in counts if loosely(label) in codes]
     known = {label: count for label, count in counts.items() if label not in found}
     doubtful = [] if declared else [label for label in _PERHAPS_MISSING if label in known]
     guessed = [label for label in doubtful if _is_no_level(label, known)]
@@ -79,7 +80,7 @@ def with_twins_merged(
     counts = _counts(cells)
     spellings_of: dict[str, list[Hashable]] = {}
     for label in counts:
-        spellings_of.setdefault(_loosely(label), []).append(label)
+        spellings_of.setdefault(loosely(label), []).append(label)
     usual_of = {}
     for twins in spellings_of.values():
         if spelling is None and len(twins) > 1:
@@ -110,10 +111,10 @@ def _tidy(label: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(label)).split())
 
 
-def _loosely(label: object) -> str:
+def loosely(label: object) -> str:
     """Return what all spellings of a label share.
 
-    >>> _loosely(" CS +"), _loosely("tone_A"), _loosely("1.50"), _loosely(-0.0)
+    >>> loosely(" CS +"), loosely("tone_A"), loosely("1.50"), loosely(-0.0)
     ('cs+', 'tonea', '1.5', '0')
     """
     text = _tidy(label).replace("\N{MINUS SIGN}", "-")

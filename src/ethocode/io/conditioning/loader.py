@@ -1,23 +1,30 @@
 """Read tables of conditioned responses or choices, and join them into one experiment."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ethocode import learning
 from ethocode.core import InputError, Note, NoteKind, counted, listed
+from ethocode.core.sense.labels import checked_labels
+from ethocode.io.account import record_totals
 from ethocode.io.conditioning.rows import (
     TrialRows,
     constant_total,
+    missing_by_role,
     read_trial_rows,
     role_of_covariate,
     roles_of_offer,
 )
+from ethocode.io.conditioning.rules import require_rewarded_rows
 from ethocode.io.files import Source, about, distinct_names
 from ethocode.io.options import DecimalMark, Layout, TableFormat
 from ethocode.learning import Code
+from ethocode.learning.fitting.reading.tables import NO_COLUMN
 
 # The roles that `learning.Observations.of` takes.
 _OBSERVED_ROLES = (
@@ -104,14 +111,22 @@ def read_conditioning(
     frames = _with_subjects([part.trials for part in parts], names, layout)
     trials = pd.concat(frames, keys=names, names=["file", "file_row"])
 
+    if layout.rewarded:
+        require_rewarded_rows(layout, [part.ruled for part in parts], trials["reward"])
+    if not layout.trial and not layout.wide:  # the count of trials may start again in each file
+        trials["file number"] = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
+
     with about(listed(files)):
         observations = _observations(trials, layout, codes, drop_unknown)
-    notes = [*_notes_on_rows(parts), *_notes_on_subjects(frames, layout), *observations.notes]
-    return Conditioning(
-        replace(observations, notes=tuple(notes)),
+        groups, group_notes = _groups(trials, observations, layout)
+    notes = [*_notes_on_rows(parts), *_notes_on_subjects(parts, layout), *group_notes]
+    conditioning = Conditioning(
+        replace(observations, notes=(*notes, *observations.notes)),
         sources=tuple(part.source for part in parts),
-        groups=_group_of_each_subject(trials) if layout.group else {},
+        groups=groups,
     )
+    _record(conditioning)
+    return conditioning
 
 
 def _require_usable(files: list[Path], layout: Layout) -> None:
@@ -131,11 +146,11 @@ def _with_subjects(
     frames: list[pd.DataFrame], file_names: list[str], layout: Layout
 ) -> list[pd.DataFrame]:
     """Where no column names the animals, name each after its file, or its row of a wide table."""
-    if layout.subject:
-        return frames
     named = []
     for frame, file_name in zip(frames, file_names, strict=True):
-        if not layout.wide:
+        if "subject" in frame:
+            subject = frame["subject"]
+        elif not layout.wide:
             subject = file_name
         elif len(frames) == 1:
             subject = "row " + frame["row"].astype(str)
@@ -154,7 +169,7 @@ def _observations(
     found = learning.Observations.of(
         trials,
         **columns,
-        trial="trial" if layout.trial or layout.wide else None,
+        trial=_trial_role(layout),
         resume=layout.resume,
         offered=list(roles_of_offer(layout)),
         kind=layout.kind,
@@ -163,14 +178,25 @@ def _observations(
         covariates=list(names),
         codes=codes if codes else None,
         drop_unknown=drop_unknown,
+        missing=missing_by_role(layout),
+        spelling=layout.spelling,
+        compounds=layout.compounds,
     )
     return replace(found, covariates=found.covariates.rename(columns=names))
+
+
+def _trial_role(layout: Layout) -> str | None:
+    """Return "trial" where that column must order the rows, and None where it merely may."""
+    if layout.wide or layout.trial not in (None, NO_COLUMN):
+        return "trial"
+    return None
 
 
 def _notes_on_rows(parts: list[TrialRows]) -> list[Note]:
     """Count the rows that the layout left out of each file."""
     notes = []
     for part in parts:
+        notes += part.notes
         if part.left_out > 0:
             path = Path(part.source.path)
             text = f"Left out {counted(part.left_out, 'row')} of {path.name}, as asked."
@@ -178,22 +204,39 @@ def _notes_on_rows(parts: list[TrialRows]) -> list[Note]:
     return notes
 
 
-def _notes_on_subjects(frames: list[pd.DataFrame], layout: Layout) -> list[Note]:
+def _notes_on_subjects(parts: list[TrialRows], layout: Layout) -> list[Note]:
     """Say what was taken for one animal."""
     notes = []
-    subjects_by_file = pd.concat([frame["subject"].dropna().drop_duplicates() for frame in frames])
-    in_several = subjects_by_file[subjects_by_file.duplicated()].unique()
-    if len(in_several) > 0:
+    named = [part.trials["subject"] for part in parts if "subject" in part.trials]
+    files_of = Counter(subject for subjects in named for subject in subjects.dropna().unique())
+    in_several = [subject for subject, files in files_of.items() if files > 1]
+    if in_several:
         text = "An animal's name is in several files; its trials were joined in their order."
         notes.append(Note(text, NoteKind.ASSUMED, concerns=in_several))
-    if not layout.subject and not layout.wide:
+    if len(named) < len(parts) and not layout.wide:
         notes.append(_ONE_ANIMAL_A_FILE)
     return notes
 
 
-def _group_of_each_subject(trials: pd.DataFrame) -> dict[object, str]:
+def _record(conditioning: Conditioning) -> None:
+    """Enter what the tables held in the account of their files."""
+    data = conditioning.observations
+    trials = data.labels.iloc[np.unique(data.row[data.row >= 0])]
+    labels = {f"{role}s": trials[role].dropna() for role in ("cue", "choice") if role in trials}
+    if conditioning.groups:
+        labels["groups"] = [conditioning.groups[subject] for subject in data.subjects]
+    counts = {"animal": len(data.subjects), "trial": len(trials)}
+    record_totals(conditioning.sources, counts, labels=labels, response=data.kind, notes=data.notes)
+
+
+def _groups(
+    trials: pd.DataFrame, observations: learning.Observations, layout: Layout
+) -> tuple[dict[object, str], list[Note]]:
     """Return each subject's group, and refuse a subject that is in several."""
-    groups_by_subject = trials.groupby("subject")["group"].unique()
+    if not layout.group:
+        return {}, []
+    labels, notes = checked_labels(trials["group"], layout.spelling, missing_by_role(layout))
+    groups_by_subject = labels.groupby(observations.labels["subject"].to_numpy()).unique()
     in_several = [subject for subject, groups in groups_by_subject.items() if len(groups) > 1]
     if in_several:
         raise InputError(
@@ -202,4 +245,4 @@ def _group_of_each_subject(trials: pd.DataFrame) -> dict[object, str]:
     group_of = {}
     for subject, (group,) in groups_by_subject.items():
         group_of[subject] = NO_GROUP if pd.isna(group) else str(group)
-    return group_of
+    return group_of, notes

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ethocode.core import InputError, choose, require_whole
+from ethocode.core.sense import Spelling
 from ethocode.learning.fitting.by_animal import ByAnimalFit
 from ethocode.learning.fitting.candidate import Candidate
 from ethocode.learning.fitting.hierarchical import FEWEST_ANIMALS, fit_hierarchy
@@ -14,6 +15,7 @@ from ethocode.learning.fitting.observations import Observations
 from ethocode.learning.fitting.pooled import PooledFit
 from ethocode.learning.fitting.population.predictors import Shifts, group_of_each_subject
 from ethocode.learning.fitting.reading.cells import Codes
+from ethocode.learning.fitting.reading.compounds import Compounds
 from ethocode.learning.fitting.reading.tables import Table
 from ethocode.learning.fitting.result import Fit, Pooling
 from ethocode.stats import Seed
@@ -50,6 +52,9 @@ def fit(
     resume: bool = False,
     codes: Codes | None = None,
     drop_unknown: bool = False,
+    missing: Sequence[str | float] = (),
+    spelling: Spelling | None = None,
+    compounds: Compounds | None = None,
 ) -> Fit:
     """Fit a model of learning to choices, or to binary or continuous responses.
 
@@ -88,8 +93,8 @@ def fit(
         The share of experiments in which an interval should hold the truth.
     subject, choice, response, reward, cue, block, trial
         The names of the table's columns, as for `Observations.of`.
-    resume, codes, drop_unknown
-        How to read its blocks and responses, as for `Observations.of`.
+    resume, codes, drop_unknown, missing, spelling, compounds
+        How to read its blocks and cells, as for `Observations.of`.
 
     Returns
     -------
@@ -130,6 +135,9 @@ def fit(
             covariates=list(dict.fromkeys([*group_column, *conditions, *numbers])),
             codes=codes,
             drop_unknown=drop_unknown,
+            missing=missing,
+            spelling=spelling,
+            compounds=compounds,
         )
     held = {} if fixed is None else dict(fixed)
     if initial is not None:

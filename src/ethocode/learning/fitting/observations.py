@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted
+from ethocode.core.sense import Spelling
 from ethocode.learning.fitting.reading.cells import Codes, Rows, decode_rows
+from ethocode.learning.fitting.reading.compounds import Compounds
 from ethocode.learning.fitting.reading.kinds import Kind, ResponseKind
 from ethocode.learning.fitting.reading.rewards import RewardScale
+from ethocode.learning.fitting.reading.sense import checked_cells, without_summaries
 from ethocode.learning.fitting.reading.sequences import find_sequences
 from ethocode.learning.fitting.reading.tables import ColumnNames, Table, checked_table, row_labels
 from ethocode.learning.models.base import require_between
@@ -137,6 +140,9 @@ class Observations:
         covariates: Sequence[str] = (),
         codes: Codes | None = None,
         drop_unknown: bool = False,
+        missing: Sequence[str | float] = (),
+        spelling: Spelling | None = None,
+        compounds: Compounds | None = None,
     ) -> "Observations":
         """Read a table with a row for each trial. The options name its columns.
 
@@ -156,7 +162,8 @@ class Observations:
         block
             Learning starts afresh whenever this label changes.
         trial
-            The order of the rows. By default a column named "trial", or else the table's order.
+            The order of the rows. By default a column such as "trial" or "trial_no"; with "none",
+            or without one, the table's order.
         resume
             Where a block's label returns, learning goes on from the end of that block.
         offered
@@ -182,6 +189,15 @@ class Observations:
             as in {"A": (1, 1), "F": None}.
         drop_unknown
             Leave out animals with an empty response or one that is not in `codes`.
+        missing
+            What stands for a missing value, such as -999 or "COLUMN=-1"; or "none". By default, a
+            usual code that lies apart from the data.
+        spelling
+            Whether labels such as "Left" and "left" differ ("exact") or are one ("loose"). By
+            default they are one, but for single letters and the like you are asked.
+        compounds
+            Whether each letter of a label such as "AB" is a cue ("letters"), or only + joins cues
+            ("plus").
 
         Returns
         -------
@@ -212,9 +228,12 @@ class Observations:
             covariates=tuple(covariates),
         )
         given = checked_table(table, columns)
-        frame = given.reset_index(drop=True)
-        sequence, notes = find_sequences(frame, columns, resume)
-        rows = decode_rows(frame.loc[sequence.index], sequence, columns, codes, drop_unknown, kind)
+        trials, summary_notes = without_summaries(given.reset_index(drop=True), columns)
+        trials, cell_notes = checked_cells(trials, columns, spelling, missing, codes is not None)
+        sequence, order_notes = find_sequences(trials, columns, resume)
+        ordered = trials.loc[sequence.index]
+        rows = decode_rows(ordered, sequence, columns, codes, drop_unknown, kind, compounds)
+        frame = trials.reindex(range(len(given)))  # a summary keeps its place, as an empty row
         layout = _Layout(rows)
         arrays = {name: layout.padded(name, values) for name, values in rows.arrays.items()}
         found = cls(
@@ -225,13 +244,13 @@ class Observations:
             **arrays,
             scored=arrays["answered"].copy(),
             condition=np.zeros_like(arrays["row"]),
-            labels=row_labels(given, columns),
+            labels=row_labels(frame, columns).set_axis(given.index),
             covariates=frame[list(columns.covariates)],
             reward_scale=rows.reward_scale,
             sides_known=rows.sides_known,
             whole=rows.whole,
             delay=delay,
-            notes=(*notes, *rows.notes),
+            notes=(*summary_notes, *cell_notes, *order_notes, *rows.notes),
         )
         return found._without_silent_animals()
 

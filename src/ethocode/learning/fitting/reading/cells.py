@@ -1,6 +1,5 @@
 """Turn the cells of an ordered table into responses, rewards and compounds of cues."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted, listed
+from ethocode.learning.fitting.reading.compounds import Compounds, cues_of_labels
 from ethocode.learning.fitting.reading.kinds import Kind, Measured, ResponseKind, measured_responses
 from ethocode.learning.fitting.reading.offers import MOST_CUES, Shown, find_offers
 from ethocode.learning.fitting.reading.rewards import RewardScale
@@ -19,7 +19,6 @@ Code = float | tuple[float, float] | None
 # By the content of a cell, which can be of any type.
 Codes = Mapping[Any, Code]
 
-_PLUS_BETWEEN_NAMES = re.compile(r"(?<=\w)\s*\+\s*(?=\w)")  # not the end of "CS+"
 _ALL_REWARDED = Note(
     "No reward was given for the trials, so each counts as rewarded.", NoteKind.ASSUMED
 )
@@ -50,6 +49,7 @@ def decode_rows(
     codes: Codes | None,
     drop_unknown: bool,
     kind: ResponseKind | None,
+    compounds: Compounds | None,
 ) -> Rows:
     """Read what was shown, done and received on each row."""
     frame, notes = _known_rows(frame, columns, codes, drop_unknown)
@@ -60,7 +60,7 @@ def decode_rows(
         reward = pd.Series(1.0, frame.index).where(behaviour.notna())
         notes.append(_ALL_REWARDED)
     measured = _measured(frame, columns, behaviour, kind)
-    shown = _shown_compounds(frame, sequence, columns, behaviour)
+    shown = _shown_compounds(frame, sequence, columns, behaviour, compounds)
     took_place = reward.notna().to_numpy() & (shown.compound >= 0)
     answered = ~np.isnan(measured.response) & (shown.compound >= 0)
     optional = {
@@ -241,7 +241,11 @@ def _given_rewards(
 
 
 def _shown_compounds(
-    frame: pd.DataFrame, sequence: pd.Series, columns: ColumnNames, behaviour: pd.Series
+    frame: pd.DataFrame,
+    sequence: pd.Series,
+    columns: ColumnNames,
+    behaviour: pd.Series,
+    compounds: Compounds | None,
 ) -> Shown:
     """Return what is learned about on each row: the option chosen, the cues, or one cue "CS"."""
     if columns.choice:
@@ -255,18 +259,8 @@ def _shown_compounds(
         raise InputError(
             f"The column {columns.cue!r} has {len(distinct):,} values; the limit is {MOST_CUES}."
         )
-    labels = [str(label) for label in distinct]
-    return Shown(compound, [_cues_in(label, labels) for label in labels])
-
-
-def _cues_in(label: str, labels: list[str]) -> tuple[str, ...]:
-    """Split "tone+light" into its cues, and also "AB" if A or B is among the labels."""
-    is_capitals = label.isalpha() and label.isupper()
-    if is_capitals and any(letter in labels for letter in label):
-        cues = list(label)
-    else:
-        cues = _PLUS_BETWEEN_NAMES.split(label)
-    return tuple(sorted(set(cues)))
+    cues, notes = cues_of_labels([str(label) for label in distinct], compounds)
+    return Shown(compound, cues, notes=tuple(notes))
 
 
 def _gap_notes(subject: pd.Series, took_place: np.ndarray, answered: np.ndarray) -> list[Note]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted, listed
+from ethocode.learning.fitting.reading.order import numbers_in, order_despite_repeats
 from ethocode.learning.fitting.reading.tables import ColumnNames, as_numbers
 
 # Blocks last for more than a trial. If labels alternate at random, half or more of their runs are
@@ -20,11 +21,10 @@ _INTERLEAVED = Note(
     "The rows of an animal's blocks are mixed, so all rows with one label count as one block.",
     NoteKind.ASSUMED,
 )
-_SORTED = Note("The rows were sorted by the column 'trial'.", NoteKind.ALTERED)
 
 
 class Sequences(NamedTuple):
-    """The `sequence` of each row, in the order of training and indexed by the row's position."""
+    """The `sequence` of each row, in the order of training and with the index of the table."""
 
     sequence: pd.Series
     notes: list[Note]
@@ -50,7 +50,9 @@ class _Rows(NamedTuple):
 
 def find_sequences(frame: pd.DataFrame, columns: ColumnNames, resume: bool) -> Sequences:
     """Order the rows by animal, block and trial. Animals keep the order of their first rows."""
-    _require_filled(frame, [*columns.sequence, *([columns.trial] if columns.trial else [])])
+    trial_column = columns.trial_in(frame)
+    named_trial = [trial_column] if trial_column and columns.trial else []
+    _require_filled(frame, [*columns.sequence, *named_trial])
     if resume and not columns.block:
         raise InputError("`resume` concerns blocks; name their column (`block`).")
     rows = _Rows(
@@ -59,22 +61,21 @@ def find_sequences(frame: pd.DataFrame, columns: ColumnNames, resume: bool) -> S
         label=_codes(frame, columns.block),
         trial=_trial_numbers(frame, columns),
     )
-    ordered, block, notes = _in_blocks(rows, counts_restart=bool(columns.block and columns.trial))
-    is_repeat = _repeats(block, ordered.trial)
-    if is_repeat.any() and columns.trial:
-        repeated = frame.iloc[ordered.position[is_repeat.argmax()]]
-        _refuse_repeat(repeated[[*columns.sequence, columns.trial]])
-    if is_repeat.any():  # a column that merely has the name "trial" counts something else
-        ordered, block, notes = _in_blocks(rows._replace(trial=rows.position), counts_restart=False)
-    goes_back = (np.diff(ordered.position) < 0) & (np.diff(block) == 0)
-    if goes_back.any() and not columns.trial:
-        notes.append(_SORTED)
+    ordered, block, notes = _in_blocks(rows, counts_restart=bool(columns.block and named_trial))
+    if np.isnan(rows.trial).any() or _repeats(block, ordered.trial).any():
+        place, order_notes = order_despite_repeats(frame, columns, rows.animal, rows.trial)
+        ordered, block, notes = _in_blocks(rows._replace(trial=place), counts_restart=False)
+        notes += order_notes
+    elif not named_trial and ((np.diff(ordered.position) < 0) & (np.diff(block) == 0)).any():
+        text = f"The rows were sorted by the column {trial_column!r}."
+        notes.append(Note(text, NoteKind.ALTERED))
     if not columns.block and "block" in frame and frame["block"].nunique() > 1:
         notes.append(_BLOCK_UNUSED)
+    index = frame.index[ordered.position]
     if resume:
-        sequence = pd.Series(ordered.labelled(), ordered.position)
+        sequence = pd.Series(ordered.labelled(), index)
         return Sequences(sequence.sort_values(kind="stable"), notes)
-    return Sequences(pd.Series(block, ordered.position), notes + _notes_on_returns(ordered, block))
+    return Sequences(pd.Series(block, index), notes + _notes_on_returns(ordered, block))
 
 
 def _codes(frame: pd.DataFrame, name: str | None) -> np.ndarray:
@@ -86,13 +87,13 @@ def _codes(frame: pd.DataFrame, name: str | None) -> np.ndarray:
 
 
 def _trial_numbers(frame: pd.DataFrame, columns: ColumnNames) -> np.ndarray:
-    """Return the named column of trials, or a full column "trial", or else the rows' positions."""
-    if columns.trial:
-        return as_numbers(frame[columns.trial]).to_numpy()
-    if "trial" in frame and pd.api.types.is_numeric_dtype(frame["trial"]):
-        numbers = frame["trial"].to_numpy(float)
-        if np.isfinite(numbers).all():
-            return numbers
+    """Return the numbers in the column of trials, if it has any, or else the rows' positions."""
+    name = columns.trial_in(frame)
+    numbers = None if name is None else numbers_in(frame[name])
+    if numbers is not None and not np.isnan(numbers).all():
+        return numbers
+    if name is not None and columns.trial:
+        return as_numbers(frame[name]).to_numpy()  # which refuses it
     return np.arange(len(frame))
 
 
@@ -169,12 +170,4 @@ def _require_filled(frame: pd.DataFrame, keys: list[str]) -> None:
     content = "nothing" if cells.empty else listed(cells)
     raise InputError(
         f"The row that holds {content} lacks its {' or '.join(keys)}; fill it in or remove it."
-    )
-
-
-def _refuse_repeat(repeated: pd.Series) -> None:
-    """Refuse two rows for the same trial."""
-    place = listed(f"{key} {value}" for key, value in repeated.items())
-    raise InputError(
-        f"Several rows have {place}. Name the column of blocks, or give each animal its own name."
     )

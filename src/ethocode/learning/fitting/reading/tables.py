@@ -1,5 +1,6 @@
 """The columns of a table with a row for each trial, and what they must hold."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -12,6 +13,10 @@ from ethocode.core import InputError, listed
 
 # Whatever `pd.DataFrame` takes.
 Table: TypeAlias = pd.DataFrame | Mapping[Any, ArrayLike] | ArrayLike
+# In place of the name of a column: use none, also where one has the usual name.
+NO_COLUMN = "none"
+
+_NUMBER_OF = r"[\s_.]*(id|number|num|no\.?|nr\.?|index|idx|#)?"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,10 +52,19 @@ class ColumnNames:
         if self.out_of is not None and self.response is None:
             raise InputError("`out_of` concerns responses; name their column.")
 
+    def trial_in(self, frame: pd.DataFrame) -> str | None:
+        """Return the column of trials: the named one, or one with a usual name and no role."""
+        if self.trial == NO_COLUMN:
+            return None
+        if self.trial:
+            return self.trial
+        usual = columns_called([name for name in frame if name not in self.names], "trial")
+        return usual[0] if usual else None
+
     @property
     def names(self) -> list[str]:
         """Every column that is named."""
-        placing = (self.subject, self.block, self.trial)
+        placing = (self.subject, self.block, None if self.trial == NO_COLUMN else self.trial)
         given = (self.cue, *self.offered, self.reward, self.loss, self.forgone)
         done = (self.choice, self.response, *self.signals, self.out_of)
         names = (*placing, *given, *done, *self.covariates)
@@ -72,6 +86,19 @@ class ColumnNames:
     def sequence(self) -> list[str]:
         """The columns that tell one sequence of trials from another."""
         return [name for name in (self.subject, self.block) if name]
+
+
+def columns_called(names: Sequence[str], *nouns: str) -> list[str]:
+    """Return the columns that number or name these things, noun by noun and the shortest first.
+
+    >>> columns_called(["trial_type", "Trial no.", "day"], "day", "trial")
+    ['day', 'Trial no.']
+    """
+    texts = sorted((name for name in names if isinstance(name, str)), key=len)
+    found = []
+    for noun in nouns:
+        found += [name for name in texts if re.fullmatch(noun + _NUMBER_OF, name, re.IGNORECASE)]
+    return found
 
 
 def wide_to_long(table: Table, trials: Sequence[Hashable]) -> pd.DataFrame:
@@ -121,7 +148,7 @@ def row_labels(frame: pd.DataFrame, columns: ColumnNames) -> pd.DataFrame:
     names = {
         "subject": columns.subject,
         "block": columns.block,
-        "trial": columns.trial or "trial",
+        "trial": columns.trial_in(frame),
         "cue": columns.cue,
         "choice": columns.choice,
     }
