@@ -151,12 +151,26 @@ def evenly_sampled(time: ArrayLike, values: ArrayLike) -> Trace:
         even = np.full(clock.ticks[-1] + 1, np.nan)
         even[clock.ticks] = samples
 
-    missing = np.count_nonzero(np.isnan(even))
-    if missing > 0:
-        text = f"{missing:,} of {len(even):,} samples are missing and are treated as gaps."
-        notes.append(Note(text, NoteKind.LEFT_OUT))
     rate = float(f"{1 / step:.10g}")  # 20, and not 19.999999999999996
-    return Trace(even, rate, float(stamps[0]), tuple(notes))
+    return Trace(even, rate, float(stamps[0]), (*notes, *_gap_notes(even)))
+
+
+def numbered_samples(ticks: np.ndarray, values: np.ndarray, rate: float) -> Trace:
+    """Return the trace of samples at a known rate. `ticks` rise from 0, and skip the lost ones."""
+    samples = as_series(values, "signal")
+    require_few_gaps(ticks / rate, 1 / rate)
+    even = np.full(ticks[-1] + 1, np.nan)
+    even[ticks] = samples
+    return Trace(even, rate, notes=_gap_notes(even))
+
+
+def _gap_notes(samples: np.ndarray) -> tuple[Note, ...]:
+    """Return the note that counts the missing samples, if any are."""
+    missing = np.count_nonzero(np.isnan(samples))
+    if missing == 0:
+        return ()
+    text = f"{missing:,} of {len(samples):,} samples are missing and are treated as gaps."
+    return (Note(text, NoteKind.LEFT_OUT),)
 
 
 def _usual_step(time: np.ndarray) -> float:
@@ -170,14 +184,19 @@ def _usual_step(time: np.ndarray) -> float:
         )
     median = np.quantile(steps, 0.5, method="lower")
     step = float(steps[steps < _SKIPPING_STEP * median].mean())
+    require_few_gaps(time, step)
+    return step
+
+
+def require_few_gaps(time: np.ndarray, step: float) -> None:
+    """Refuse a record that would be nearly all gaps."""
     if time[-1] - time[0] > _MOST_GROWTH * len(time) * step:
-        longest = np.argmax(steps)
+        longest = np.argmax(np.diff(time))
         raise InputError(
             f"Over {1 - 1 / _MOST_GROWTH:.0%} of the record is gaps; the longest runs from "
             f"{time[longest]:.12g} to {time[longest + 1]:.12g} s. Mend that time, or split the "
             "recording there."
         )
-    return step
 
 
 def _find_clock(time: np.ndarray, usual_step: float) -> _Clock | None:

@@ -26,7 +26,7 @@ from .stimuli.experiment import read_stimulated_neurons as read_stimulated_neuro
 from .stimuli.loader import Stimulated as Stimulated
 from .stimuli.loader import read_stimulated as read_stimulated
 from .tables.variables import Variables as Variables
-from .traces import Behaviour as Behaviour
-from .traces import read_events as read_events
-from .traces import read_traces as read_traces
+from .behaviour.experiment import Behaviour as Behaviour
+from .behaviour.loader import read_events as read_events
+from .behaviour.loader import read_traces as read_traces
 from .units import read_units as read_units

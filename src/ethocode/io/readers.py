@@ -134,9 +134,15 @@ def is_folder_of_recordings(path: Path) -> bool:
     return path.is_dir() and reader_for(path).units is None
 
 
-def recording_files(paths: Sequence[Path]) -> tuple[list[Path], list[Note]]:
-    """Replace each folder of recordings by its files, with a note on any others in it."""
-    suffixes = tuple(end for reader in READERS.values() for end in reader.recording_suffixes)
+def recording_files(
+    paths: Sequence[Path], suffixes: tuple[str, ...] = ()
+) -> tuple[list[Path], list[Note]]:
+    """Replace each folder of recordings by its files, with a note on any others in it.
+
+    They are known by their `suffixes`; by default, those of recordings of neurons.
+    """
+    if not suffixes:
+        suffixes = tuple(end for reader in READERS.values() for end in reader.recording_suffixes)
     files = []
     skipped = []
     for path in paths:

@@ -23,6 +23,8 @@ def spontaneous(
     time: str | None = None,
     rate: float | None = None,
     events: str | None = None,
+    subject: str | None = None,
+    only: tuple[str, ...] = (),
     periods: tuple[str, ...] = (),
     groups: tuple[str, ...] = (),
     settings: Annotated[SpontaneousSettings, FIELDS] = SpontaneousSettings(),
@@ -34,7 +36,8 @@ def spontaneous(
     Parameters
     ----------
     files
-        One table, array file or DTS XML file for each animal.
+        A table, array file or DTS XML file for each animal, or their folder; or a table with a
+        column of animals.
     signal
         The column to analyse, such as torque. Without a header, its number, from 1.
     minus
@@ -45,6 +48,10 @@ def spontaneous(
         Samples a second, for a table without times.
     events
         In place of a signal: the column that lists the times of events.
+    subject
+        The column that names the animals, if not animal, subject, fly or the like; or none.
+    only
+        Keep only the rows with COLUMN=VALUE.
     periods
         For DTS files: the periods to use, as 3, 1-4 or a type such as yt.
     groups
@@ -58,10 +65,18 @@ def spontaneous(
         if not files:  # agents alone
             return ec.io.Behaviour({}, "torque")
         if events and not signal:
-            return ec.io.read_events(files, events, **vars(table))
+            return ec.io.read_events(files, events, subject=subject, only=only, **vars(table))
         if signal and not events:
             return ec.io.read_traces(
-                files, signal, minus=minus, time=time, rate=rate, periods=periods, **vars(table)
+                files,
+                signal,
+                minus=minus,
+                time=time,
+                rate=rate,
+                periods=periods,
+                subject=subject,
+                only=only,
+                **vars(table),
             )
         raise InputError("Name the column to analyse, with either --signal or --events.")
 

@@ -99,7 +99,7 @@ def spontaneous(
             *skipped,
             *_notes_of_animals(animals),
         ],
-        sources=behaviour.sources,
+        sources=tuple(dict.fromkeys(behaviour.sources)),  # animals may share a file
         headline={"measure": [name_of_mean(name) for name in groups.by_measure]},
     )
 

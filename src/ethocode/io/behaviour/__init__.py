@@ -1,0 +1,1 @@
+"""Traces of behaviour, and the times of events."""
