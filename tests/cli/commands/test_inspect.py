@@ -35,7 +35,7 @@ FILLED_IN = {
 QUICK = {
     "information": ["--permutations", "19"],
     "spontaneous": ["--surrogates", "19"],
-    "fit": ["--model", "delta", "--pooling", "complete", "--recovery", "0"],
+    "fit": ["--model", "delta", "--pooling", "pooled", "--recovery", "0"],
 }
 SAMPLES = [
     "spikes.csv",
@@ -74,11 +74,11 @@ SAMPLES = [
 def write_neurons(generator):
     import pynwb
 
-    trials = pd.DataFrame({"onset": np.arange(20) + 0.25, "odour": [*"ab"] * 10})
+    trials = pd.DataFrame({"onset": np.arange(20) + 0.75, "odour": [*"ab"] * 10})
     times = np.sort(generator.uniform(0, 21, 400))
     spikes = pd.DataFrame({"unit": generator.integers(1, 3, 400), "time": times})
     trains = [train.to_numpy() for _, train in spikes.groupby("unit").time]
-    counts = generator.poisson(0.5, (20, 2, 10))
+    counts = generator.poisson(0.5, (20, 2, 40))
     trials.to_csv("trials.csv", index=False)
     spikes.to_csv("spikes.csv", index=False)
     spikes.round().to_csv("whole_times.csv", index=False)

@@ -96,6 +96,70 @@ def test_the_account_heads_the_terminal_and_the_report(command, capsys):
     assert report.index("left (30), right (30)") < report.index('<ul class="verdicts">')
 
 
+# Labels and codes
+
+
+@pytest.mark.parametrize(
+    ("labels", "twins"),
+    [(["left", "right"], ["Left", "RIGHT"]), (["1", "2"], ["1.0", "2.00"])],
+)
+def test_other_spellings_of_a_stimulus_are_merged_with_a_note(labels, twins):
+    side = (ONE.trials.stimulus == "right").to_numpy(int)
+    clean = np.array(labels, object)[side]
+    mixed = np.where(ONE.trials.trial > 45, np.array(twins, object)[side], clean)
+    neurons = read(ONE.on_clock, ONE.trials.assign(stimulus=mixed))
+    assert_array_equal(neurons.recordings[0].stimulus, clean)
+    assert [note.kind for note in neurons.notes] == [NoteKind.ALTERED]
+    exact = read(ONE.on_clock, ONE.trials.assign(stimulus=mixed), spelling="exact")
+    assert len(exact.stimuli) == 4
+
+
+@pytest.mark.parametrize(
+    ("column", "code"),
+    [("stimulus", "NaN"), ("stimulus", "#N/A"), ("stimulus", -999), ("onset", -999)],
+)
+def test_a_trial_with_a_code_for_missing_is_left_out(column, code):
+    trials = ONE.trials.assign(stimulus=ONE.trials.trial % 2).astype(object)
+    trials.loc[[3, 7], column] = code
+    neurons = Experiment.of(read(ONE.on_clock, trials), Selection()).neurons
+    assert neurons.stimuli == ["0", "1"]
+    assert_array_equal(counts_of(neurons), np.delete(ONE.counts, [3, 7], axis=0))
+
+
+def test_columns_that_pick_or_split_are_checked_when_they_are_used():
+    trials = ONE.trials.assign(drug=["saline"] * 25 + ["Saline"] * 5 + ["muscimol"] * 30)
+    units = pd.DataFrame({"unit": [1, 2, 3], "area": ["CA1", "ca1", "CA1"]})
+    neurons = read(ONE.on_clock, trials.assign(remark=["a", "A"] * 30), units)
+    assert not neurons.notes
+    assert_array_equal(counts_of(neurons.select(["drug=saline", "area=CA1"])), ONE.counts[:30])
+    assert set(Experiment.of(neurons, Selection(by="drug")).sources["by"]) == {"saline", "muscimol"}
+    held_fixed = Experiment.of(neurons, Selection(), given=["drug"]).neurons.recordings[0]
+    assert held_fixed.trials["given"].nunique() == 2
+
+
+def test_a_rule_may_name_a_code_but_a_comparison_passes_over_it():
+    neurons = read(ONE.on_clock, ONE.trials.assign(rt=[-999, 0.2, 0.7] * 20))
+    assert len(neurons.select(exclude="rt=-999").recordings[0].onsets) == 40
+    assert len(neurons.select(only="rt<0.5").recordings[0].onsets) == 20
+
+
+@pytest.mark.parametrize("row", [0, 500, 10**6])
+def test_a_total_is_no_unit_and_a_code_is_no_spike(row):
+    others = pd.DataFrame({"unit": ["Total", 1], "time": [1004, -999]})
+    neurons = read(pd.concat([ONE.on_clock[:row], others[::-1], ONE.on_clock[row:]]), ONE.trials)
+    assert_array_equal(counts_of(neurons), ONE.counts)
+    assert sum(map(len, neurons.recordings[0].spikes.values())) == ONE.counts.sum()
+
+
+def test_a_table_of_traces_loses_its_codes_its_mean_and_its_session():
+    values = np.random.default_rng(0).normal(size=(1250, 2)).round(3)
+    table = pd.DataFrame(values, columns=["a", "b"]).assign(Mean=values.mean(axis=1), session=1)
+    table.loc[100, "a"] = -999
+    (recording,) = read(table.assign(time=table.index / 10), ONE.trials).recordings
+    values[100, 0] = np.nan
+    assert_array_equal(list(recording.traces.values()), values.T)
+
+
 # Onsets
 
 

@@ -90,7 +90,8 @@ def test_responses_beyond_the_budget_are_read_again_and_give_the_same_counts(mon
     ],
 )
 def test_rules_pick_from_whichever_table_has_the_column(only, exclude, expected):
-    chosen = experiment().select(only, exclude)
+    exact = Columns(spelling="exact")  # 007 is not 7
+    chosen = read_sessions("data/sessions.csv", "odour", columns=exact).select(only, exclude)
     assert contents(chosen) == expected
     assert "left_out" in [note.kind for note in chosen.notes]
 

@@ -82,7 +82,6 @@ def test_what_was_left_out_or_not_used_is_noted(tmp_path):
     neurons = from_tables(tmp_path, pd.concat([SPIKES, further]), TRIALS)
     assert_array_equal(counted(neurons), EXPECTED)
     assert [(note.kind, note.concerns) for note in neurons.notes] == [
-        (NoteKind.ASSUMED, ()),  # a row without a time
         (NoteKind.LEFT_OUT, ("Total",)),
         (NoteKind.ASSUMED, ()),  # the onsets are on another clock
         (NoteKind.LEFT_OUT, ()),  # a spike of trial 9

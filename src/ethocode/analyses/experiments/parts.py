@@ -57,9 +57,7 @@ class Experiment:
         neurons = neurons.select(selection.only, selection.exclude)
         for column, levels in selection.levels_to_cut().items():
             neurons = neurons.cut(column, levels)
-        _require_one_kind(neurons.recordings)
-        for recording in neurons.recordings:
-            require_one_clock(recording)
+        neurons = _checked(neurons, selection.by, given)
         notes = [*neurons.notes, *label_notes(neurons.recordings, neurons.stimuli)]
         recordings = _with_animals(neurons.recordings, notes)
         by = None if selection.by is None else find_column(recordings, selection.by)
@@ -103,6 +101,18 @@ def _distinctly_named(recordings: tuple[Recording, ...]) -> tuple[Recording, ...
     if len(set(units)) == len(units):
         return recordings
     return tuple(recording.renamed(f"{recording.name}: ") for recording in recordings)
+
+
+def _checked(neurons: Neurons, by: str | None, given: Sequence[str]) -> Neurons:
+    """Check the labels that split the data or are held fixed, and that the recordings are alike."""
+    _require_one_kind(neurons.recordings)
+    for recording in neurons.recordings:
+        require_one_clock(recording)
+    if by is not None:
+        neurons = neurons.checked(by)
+    for name in given:
+        neurons = neurons.checked_trial_column(name, "given")
+    return neurons
 
 
 def _require_one_kind(recordings: Sequence[Recording]) -> None:

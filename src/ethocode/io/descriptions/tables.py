@@ -55,7 +55,7 @@ def describe_table(survey: TableSurvey) -> Inspection:
     if _lists_sessions(survey):
         return _describe_sessions(survey)
     if _lists_units(survey):
-        arguments = ["--units", table.source.path, "--stimulus", SOME_COLUMN]
+        arguments = ["--units", table.source.path, *SOME_TRIALS, "--stimulus", SOME_COLUMN]
         return Inspection(survey.kind, survey.facts, information_command("DATA", arguments))
     time = _time_column(survey)
     if time is not None and table.has(UNIT):

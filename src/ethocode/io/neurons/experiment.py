@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from ethocode.core import Note
+from ethocode.core import Note, distinct_notes
+from ethocode.core.sense.missing import NO_CODE
 from ethocode.io.files import Source
 from ethocode.io.neurons import labelling, selection
-from ethocode.io.neurons.columns import Column, Place, trial_column
+from ethocode.io.neurons.columns import Column, Place, find_column, trial_column
+from ethocode.io.options import USUAL_FORMAT, TableFormat
 from ethocode.io.tables.cells import natural_order
 from ethocode.io.tables.names import matching_columns
+from ethocode.io.tables.rules import Rule
 from ethocode.spikes import Recording
 
 
@@ -29,6 +32,8 @@ class Neurons:
         What was left out or assumed so far.
     label_columns
         The columns of the trials that make the stimulus, where they are several.
+    table_format
+        What the user said about the spelling of labels and about codes for missing values.
     """
 
     recordings: tuple[Recording, ...]
@@ -36,6 +41,7 @@ class Neurons:
     sources: tuple[Source, ...] = ()
     notes: tuple[Note, ...] = ()
     label_columns: tuple[str, ...] = ()
+    table_format: TableFormat = USUAL_FORMAT
 
     @property
     def stimuli(self) -> list[str]:
@@ -48,6 +54,48 @@ class Neurons:
         """The animals that are known, sorted."""
         known = {recording.animal for recording in self.recordings if recording.animal}
         return sorted(known, key=natural_order)
+
+    def checked(self, *columns: str) -> Self:
+        """Merge the spellings of each label in some columns, and empty the codes for missing ones.
+
+        Parameters
+        ----------
+        *columns
+            Of the trials, the units or the recordings. Other methods check those that they use.
+
+        Returns
+        -------
+        Neurons
+            With notes on what was changed.
+        """
+        found = [find_column(self.recordings, name) for name in columns]
+        return self._checked(found, self.table_format)
+
+    def checked_trial_column(self, name: str, argument: str) -> Self:
+        """Check a column that must be one of the trials.
+
+        Parameters
+        ----------
+        name
+            The column.
+        argument
+            The argument that named it, for the message if the trials lack it.
+
+        Returns
+        -------
+        Neurons
+            As `checked` does.
+        """
+        return self._checked([trial_column(self.recordings, name, argument)], self.table_format)
+
+    def _checked(self, columns: Sequence[Column], options: TableFormat) -> Self:
+        """Check columns that have been found."""
+        recordings = list(self.recordings)
+        notes = list(self.notes)
+        for column in dict.fromkeys(columns):
+            recordings, own = labelling.with_checked_column(recordings, column, options)
+            notes += own
+        return replace(self, recordings=tuple(recordings), notes=distinct_notes(notes))
 
     def select(self, only: Sequence[str] = (), exclude: Sequence[str] = ()) -> Self:
         """Pick trials, units or recordings, whichever table has each rule's column.
@@ -67,8 +115,15 @@ class Neurons:
         """
         if not only and not exclude:
             return self
-        recordings, notes = selection.select(self.recordings, _listed(only), _listed(exclude))
-        return replace(self, recordings=tuple(recordings), notes=(*self.notes, *notes))
+        only, exclude = _listed(only), _listed(exclude)
+        checked = self
+        for rule in map(Rule.parse, (*only, *exclude)):
+            options = self.table_format
+            if not rule.is_comparison and not options.missing:  # the rule may name a code itself
+                options = replace(options, missing=(NO_CODE,))
+            checked = checked._checked([find_column(self.recordings, rule.column)], options)
+        recordings, notes = selection.select(checked.recordings, only, exclude)
+        return replace(checked, recordings=tuple(recordings), notes=(*checked.notes, *notes))
 
     def labelled_by(self, *columns: str) -> Self:
         """Take the stimulus from columns of the trials.
@@ -84,12 +139,13 @@ class Neurons:
             The same responses, with new labels.
         """
         found = [trial_column(self.recordings, name, "stimulus") for name in columns]
+        checked = self._checked(found, self.table_format)
         recordings = tuple(
             replace(recording, stimulus=labelling.joined_labels(recording, found))
-            for recording in self.recordings
+            for recording in checked.recordings
         )
         label = " and ".join(columns)
-        return replace(self, recordings=recordings, label=label, label_columns=columns)
+        return replace(checked, recordings=recordings, label=label, label_columns=columns)
 
     def cut(self, column: str, levels: int | Sequence[float]) -> Self:
         """Turn a numeric column into levels, to serve as a stimulus, a confound or a split.
@@ -106,8 +162,9 @@ class Neurons:
         Neurons
             With labels such as "2: 0.5 to 1" in that column, and in the stimulus if it uses it.
         """
-        recordings, found, notes = labelling.cut(self.recordings, column, levels)
-        changed = replace(self, recordings=tuple(recordings), notes=(*self.notes, *notes))
+        checked = self.checked(column)
+        recordings, found, notes = labelling.cut(checked.recordings, column, levels)
+        changed = replace(checked, recordings=tuple(recordings), notes=(*checked.notes, *notes))
         stimulus_columns = self.label_columns or (self.label,)
         if any(_is_named(found, name) for name in stimulus_columns):
             return changed.labelled_by(*stimulus_columns)

@@ -1,4 +1,4 @@
-"""Make labels from columns: join several, or cut a number into levels."""
+"""Make labels from columns: check them for sense, join several, or cut a number into levels."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,11 +8,68 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted
+from ethocode.core.sense.labels import checked_labels
+from ethocode.core.sense.missing import without_missing_codes
 from ethocode.io.neurons.columns import Column, Place, find_column
-from ethocode.io.tables.frames import as_numbers
+from ethocode.io.options import TableFormat
+from ethocode.io.tables.frames import as_labels, as_numbers
 from ethocode.spikes import Recording
 
 _MOST_LEVELS = 1000
+_NAMES = {(Place.UNITS, "unit"), (Place.SESSIONS, "recording"), (Place.SESSIONS, "animal")}
+
+
+def with_checked_stimuli(
+    recordings: Sequence[Recording], label: str, options: TableFormat
+) -> tuple[list[Recording], list[Note]]:
+    """Spell each stimulus one way in all recordings, and unlabel the trials that lack one."""
+    own = [pd.Series(recording.stimulus, dtype=object) for recording in recordings]
+    parts, notes = _checked(own, label, options)
+    if parts is None:
+        return list(recordings), notes
+    return [
+        replace(recording, stimulus=part.to_numpy(object, na_value=None))
+        for recording, part in zip(recordings, parts, strict=True)
+    ], notes
+
+
+def with_checked_column(
+    recordings: Sequence[Recording], column: Column, options: TableFormat
+) -> tuple[list[Recording], list[Note]]:
+    """Do the same for a column. The names of units, recordings and their animals stay."""
+    if (column.place, column.name) in _NAMES:
+        return list(recordings), []
+    own = [column.cells(recording) for recording in recordings]
+    parts, notes = _checked(own, column.name, options)
+    if parts is None:
+        return list(recordings), notes
+    return [
+        _with_cells(recording, column, part.to_numpy())
+        for recording, part in zip(recordings, parts, strict=True)
+    ], notes
+
+
+def _checked(
+    parts: list[pd.Series], name: str, options: TableFormat
+) -> tuple[list[pd.Series] | None, list[Note]]:
+    """Check the cells of all recordings together. Return each one's, or None if none changed."""
+    cells = pd.concat(parts, ignore_index=True).rename(name)
+    checked, notes = cells, []
+    if cells.dtype.kind not in "biuf":
+        checked, notes = checked_labels(cells, options.spelling, options.missing)
+    # A column of labels has few different ones, so only those are parsed.
+    codes, distinct = pd.factorize(as_labels(checked))
+    values = as_numbers(pd.Series(distinct, dtype=object))
+    if len(values) > 0 and not values.hasnans:
+        numbers = values.reindex(codes).set_axis(cells.index).rename(name)
+        known, code_notes = without_missing_codes(numbers, options.missing)
+        if code_notes:
+            checked = checked.where(known.notna())
+            notes += code_notes
+    if checked is cells:
+        return None, notes
+    ends = np.cumsum([len(part) for part in parts])
+    return [checked.iloc[start:end] for start, end in pairwise([0, *ends])], notes
 
 
 def joined_labels(recording: Recording, columns: Sequence[Column]) -> np.ndarray:

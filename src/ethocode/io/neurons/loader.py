@@ -12,6 +12,7 @@ from ethocode.io.files import distinct_names, read_each, short_name
 from ethocode.io.formats import toolbox
 from ethocode.io.neurons.experiment import Neurons
 from ethocode.io.neurons.joining import recorded_together, with_distinct_units
+from ethocode.io.neurons.labelling import with_checked_stimuli
 from ethocode.io.neurons.memory import Memory
 from ethocode.io.neurons.one_file import read_recordings
 from ethocode.io.neurons.requests import FileRecordings, Request
@@ -117,9 +118,15 @@ def first_stimulus_column(stimulus: str | Sequence[str]) -> str:
 
 
 def finished(neurons: Neurons, stimulus: str | Sequence[str], columns: Columns) -> Neurons:
-    """Label the trials by all the columns of the stimulus, and sum up what was read."""
+    """Label the trials by all columns of the stimulus, check the labels, and sum up the whole."""
+    neurons = replace(neurons, table_format=columns)
     if not isinstance(stimulus, str) and len(stimulus) > 1:
         neurons = neurons.labelled_by(*stimulus)
+    else:
+        recordings, notes = with_checked_stimuli(neurons.recordings, neurons.label, columns)
+        neurons = replace(neurons, recordings=tuple(recordings), notes=(*neurons.notes, *notes))
+    if any("animal" in recording.units for recording in neurons.recordings):
+        neurons = neurons.checked("units.animal")
     notes = silence_notes(neurons.recordings, trim=columns.trim_silent)
     neurons = replace(neurons, notes=(*neurons.notes, *notes))
     record_neurons(neurons)

@@ -65,11 +65,22 @@ def trial_of_each_spike(
     elif offset != 0:
         spikes = spikes.assign(trial=as_labels(_numbers(spikes["trial"]) + offset))
     keys = identity_of_trials(spikes, trials)
-    listed_trials = pd.MultiIndex.from_frame(trials[keys])
-    position = listed_trials.get_indexer(pd.MultiIndex.from_frame(spikes[keys]))
+    of_trials, of_spikes = trials[keys], spikes[keys]
+    if not _in_lower_case(of_trials).duplicated().any():  # each table may have its own spelling
+        of_trials, of_spikes = _in_lower_case(of_trials), _in_lower_case(of_spikes)
+    position = pd.MultiIndex.from_frame(of_trials).get_indexer(pd.MultiIndex.from_frame(of_spikes))
     if spikes["time"][position >= 0].isna().all():
         raise InputError("No trial number of the spike table is in the trial table.")
     return position
+
+
+def _in_lower_case(labels: pd.DataFrame) -> pd.DataFrame:
+    """Return labels in lower case, converting each distinct one only once."""
+    lowered = {}
+    for name, cells in labels.items():
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        lowered[name] = pd.Categorical(pd.Series(distinct).astype("str").str.lower()).take(codes)
+    return pd.DataFrame(lowered)
 
 
 def _numbers(labels: pd.Series) -> pd.Series:

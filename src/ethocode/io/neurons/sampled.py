@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ethocode.core import InputError, Note, NoteKind, counted
+from ethocode.core import InputError, Note, NoteKind, counted, listed
+from ethocode.core.sense.missing import without_missing_codes
+from ethocode.core.sense.summaries import is_summary
 from ethocode.io.contents import Traces
 from ethocode.io.files import about
 from ethocode.io.neurons.counts import AS_TRACES, reading_of
@@ -56,6 +58,10 @@ def traces_in_table(table: Table, columns: Columns) -> Traces:
     """Read each column but the time as a unit."""
     time_column = table.named_or_usual(columns.time_column, SAMPLE_TIMES)
     names = _unit_columns(table, time_column)
+    summaries = [name for name in names if is_summary(name)]
+    if len(names) - len(summaries) < 2:  # then a column Mean is what was measured
+        summaries = []
+    names = [name for name in names if name not in summaries]
     if len(set(names)) < len(names):
         twice = max(names, key=names.count)
         raise InputError(f"{table.source.path} has two columns {twice!r}; rename one.")
@@ -68,9 +74,20 @@ def traces_in_table(table: Table, columns: Columns) -> Traces:
     else:
         times = _in_seconds(table, time_column, frame[time_column].to_numpy(), columns)
     table.source.account.take_columns({"time": time_column})
-    by_unit = {name: frame[name].to_numpy() for name in names}
+    values, notes = _without_codes(frame[names].to_numpy().T, columns)
     text = f"The table was read as a row for each sample, and {counted(len(names), 'unit')}."
-    return Traces(by_unit, times, pd.DataFrame(), (Note(text, NoteKind.ASSUMED),))
+    notes.append(Note(text, NoteKind.ASSUMED))
+    if summaries:
+        text = f"Left out the column {listed(summaries)}, as a summary of the others."
+        notes.append(Note(text, NoteKind.LEFT_OUT))
+    return Traces(dict(zip(names, values, strict=True)), times, pd.DataFrame(), tuple(notes))
+
+
+def _without_codes(values: np.ndarray, columns: Columns) -> tuple[np.ndarray, list[Note]]:
+    """Put NaN for the codes of lost samples, such as -999, which all units share."""
+    samples = pd.Series(values.ravel(), name="samples")
+    known, notes = without_missing_codes(samples, columns.missing)
+    return known.to_numpy().reshape(values.shape), notes
 
 
 def traces_in_matrix(
@@ -84,10 +101,11 @@ def traces_in_matrix(
         stored = variables.read(numbers=[time_name])[time_name].to_numpy()
         times = _in_seconds(variables, time_name, stored, columns)
     by_row = matrix.T if len(matrix) == len(times) else matrix
+    by_row, notes = _without_codes(by_row, columns)
     by_unit = {str(number): trace for number, trace in enumerate(by_row, 1)}
     axes = "time x unit" if len(matrix) == len(times) else "unit x time"
     note = Note(f"The array was read as {axes}, with units numbered from 1.", NoteKind.ASSUMED)
-    return Traces(by_unit, times, pd.DataFrame(), (note,))
+    return Traces(by_unit, times, pd.DataFrame(), (note, *notes))
 
 
 def with_samples(

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted, listed
+from ethocode.core.sense.labels import with_twins_merged
+from ethocode.core.sense.missing import without_missing_codes
+from ethocode.core.sense.summaries import without_summary_rows
 from ethocode.io.files import about
 from ethocode.io.neurons import numbered_trials, splitting
 from ethocode.io.neurons.copies import notes_on_copies
@@ -107,6 +110,7 @@ def _read_rows(
         _require_one_unit(table, used={time_column, *map(roles.get, ["stimulus", "trial"])})
 
     spikes = table.read_roles(labels=roles, numbers={"time": time_column})
+    spikes, notes = _checked_for_sense(spikes, {**roles, "time": time_column}, columns)
     if not stimulus:
         spikes["stimulus"] = REPEAT
     if "unit" not in spikes:
@@ -119,7 +123,25 @@ def _read_rows(
     spikes["time"] /= column_units_per_second(
         table.source, time_column, columns.time_unit, could_be_seconds=_could_be_seconds(spikes)
     )
-    return _without_timeless_units(spikes, path)
+    spikes, timeless_notes = _without_timeless_units(spikes, path)
+    return spikes, [*notes, *timeless_notes]
+
+
+def _checked_for_sense(
+    spikes: pd.DataFrame, roles: dict[str, str | None], columns: Columns
+) -> tuple[pd.DataFrame, list[Note]]:
+    """Leave out totals and the codes for a missing time, and spell each name one way."""
+    notes: list[Note] = []
+    if "unit" in spikes:
+        spikes, notes = without_summary_rows(spikes, "unit")
+    times, code_notes = without_missing_codes(spikes["time"].rename(roles["time"]), columns.missing)
+    spikes = spikes.assign(time=times)
+    notes += code_notes
+    for role in spikes.columns.difference(["time", "trial"]):
+        labels, twin_notes = with_twins_merged(spikes[role].rename(roles[role]), columns.spelling)
+        spikes[role] = labels.astype("category")
+        notes += twin_notes
+    return spikes, notes
 
 
 def _label_columns(table: Table, stimulus: str, columns: Columns) -> dict[str, str | None]:

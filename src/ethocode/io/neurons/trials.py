@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ethocode.core import InputError
+from ethocode.core import InputError, Note
+from ethocode.core.sense.labels import with_twins_merged
+from ethocode.core.sense.missing import without_missing_codes
 from ethocode.io.neurons.keys import RECORDING_KEYS, TRIAL_KEYS, key_columns
 from ethocode.io.neurons.onsets import NO_COLUMN, choose_onset_column
 from ethocode.io.neurons.requests import Request
@@ -106,16 +108,27 @@ def read_trials(
     if not stimulus:
         trials["stimulus"] = REPEAT
 
-    if isinstance(table, Variables) and number_column is None:
-        trials = _unlabelled_without_onset(trials)
-    else:
+    if not isinstance(table, Variables) or number_column is not None:
         table.require_filled(trials.drop(columns=["stimulus", *key_of]))
     if number_column is not None:
         trials["trial"] = as_trial_numbers(trials["trial"])
+    for key, name in key_of.items():
+        trials[key], notes = with_twins_merged(trials[key].rename(name), columns.spelling)
+        _enter(table, f"spelling of {name!r}", notes)
     if onset_column is not None:
+        onsets = trials["onset"].rename(onset_column)
+        trials["onset"], notes = without_missing_codes(onsets, columns.missing, signed=False)
+        _enter(table, "missing onsets", notes)
+        trials = _unlabelled_without_onset(trials)
         trials["onset"] /= _onset_units_per_second(table, onset_column, trials["onset"], columns)
     _require_distinct(table, trials)
     return trials
+
+
+def _enter(table: Table, topic: str, notes: list[Note]) -> None:
+    """Enter what a check changed in the table's account."""
+    if notes:
+        table.source.account.take(topic, " ".join(notes))
 
 
 def trial_column(table: Table, columns: Columns, *, must_exist: bool) -> str | None:

@@ -79,6 +79,8 @@ def decode(
     if isinstance(across, Neurons):
         neurons = with_conditions(neurons, across)
         across = across.label
+    elif across is not None:
+        neurons = neurons.checked_trial_column(across, "across")
     experiment = Experiment.of(neurons, settings, settings.given)
     neurons = experiment.neurons
     _require_decodable(experiment, settings)

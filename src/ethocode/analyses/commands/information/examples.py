@@ -56,6 +56,8 @@ def _shown_units(
         bits = found.over_time.value.mean("time")
     else:
         bits = found.in_window.value.sel(source=found.over_time.source)
+    if bits.notnull().any():  # a unit that was observed in no trial has nothing to show
+        bits = bits.dropna("source")
     best_first = np.argsort(-bits.values, kind="stable")
     return list(bits.source.values[best_first[:_EXAMPLES]])
 
