@@ -45,4 +45,4 @@ def test_a_long_table_of_traces_gets_a_warning(truth):
     rows = "".join(f"{k % 2},{k // 2 / 9},{k}\n" for k in range(60))
     Path("a.csv").write_text("unit,time,dff\n" + rows)
     notes = read_neurons(["a.csv"], "odour", trials="trials.csv").notes
-    assert [note.kind for note in notes if note.is_warning] == [NoteKind.SUSPECT_INPUT]
+    assert [note.kind for note in notes] == [NoteKind.SUSPECT_INPUT]

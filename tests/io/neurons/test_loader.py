@@ -31,7 +31,7 @@ def test_in_a_folder_a_bad_recording_is_a_warning_and_another_file_is_not(truth)
     Path("day/a.csv").write_text("time\n1.1\n")
     for name in ("b.mat", "README", ".hidden.csv"):
         Path("day", name).touch()
-    bad, other, _ = read_neurons(["day"], "odour", trials="trials.csv").notes  # NA is a label
+    bad, other = read_neurons(["day"], "odour", trials="trials.csv").notes
     assert bad.kind is NoteKind.NOT_ANALYSED
     assert bad.concerns == (str(Path("day/b.mat")),)
     assert not other.is_warning

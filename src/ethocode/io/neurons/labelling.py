@@ -54,7 +54,8 @@ def _checked(
 ) -> tuple[list[pd.Series] | None, list[Note]]:
     """Check the cells of all recordings together. Return each one's, or None if none changed."""
     cells = pd.concat(parts, ignore_index=True).rename(name)
-    checked, notes = cells, []
+    checked = cells
+    notes: list[Note] = []
     if cells.dtype.kind not in "biuf":
         checked, notes = checked_labels(cells, options.spelling, options.missing)
     # A column of labels has few different ones, so only those are parsed.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ethocode.core import InputError, distinct_notes, listed
+from ethocode.core import InputError, Note, NoteKind, distinct_notes, listed
 from ethocode.io.account import record_totals
 from ethocode.io.files import distinct_names, read_each, short_name
 from ethocode.io.formats import toolbox
@@ -124,13 +124,22 @@ def finished(neurons: Neurons, stimulus: str | Sequence[str], columns: Columns) 
         neurons = neurons.labelled_by(*stimulus)
     else:
         recordings, notes = with_checked_stimuli(neurons.recordings, neurons.label, columns)
-        neurons = replace(neurons, recordings=tuple(recordings), notes=(*neurons.notes, *notes))
+        neurons = replace(neurons, recordings=tuple(recordings))
+        neurons = _with_label_notes(neurons, notes)
     if any("animal" in recording.units for recording in neurons.recordings):
         neurons = neurons.checked("units.animal")
     notes = silence_notes(neurons.recordings, trim=columns.trim_silent)
     neurons = replace(neurons, notes=(*neurons.notes, *notes))
     record_neurons(neurons)
     return neurons
+
+
+def _with_label_notes(neurons: Neurons, notes: list[Note]) -> Neurons:
+    """Add the notes on changed labels. A label that was kept as it is belongs to the account."""
+    kept = [note for note in notes if note.kind is NoteKind.ASSUMED]
+    if kept:
+        neurons.sources[-1].account.take("doubtful labels", " ".join(kept))
+    return replace(neurons, notes=(*neurons.notes, *(note for note in notes if note not in kept)))
 
 
 def record_neurons(neurons: Neurons) -> None:
