@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ethocode.core import InputError, Note
 from ethocode.io.account import account_lines, record_totals
+from ethocode.io.behaviour.loader import read_events, read_traces
 from ethocode.io.conditioning.loader import read_conditioning
 from ethocode.io.descriptions.facts import PLACEHOLDERS, SOME_TRIALS, USUAL_WINDOW, Inspection
 from ethocode.io.files import Source
@@ -18,7 +19,6 @@ from ethocode.io.neurons.spike_tables import read_spikes
 from ethocode.io.options import Columns, Layout, TableFormat
 from ethocode.io.readers import open_table, reader_for
 from ethocode.io.tables.names import TIME
-from ethocode.io.traces import read_events, read_traces
 from ethocode.spikes import Recording
 
 # A message names in backticks the argument that settles it.
