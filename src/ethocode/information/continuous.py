@@ -20,7 +20,7 @@ from ethocode.information.estimators import copula, ksg
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
 from ethocode.information.estimators.paired import PAIRED_ESTIMATORS, Fit
 from ethocode.information.estimators.spread import WEAK_CODE_SLOPE, Spread
-from ethocode.information.thinning import sampling_of
+from ethocode.information.thinning import Sampling, sampling_of
 from ethocode.stats import Seed, normal_quantile, seeds, within_bounds
 
 # KSG falls short when k neighbours span more than the fine structure of the density. It is trusted
@@ -57,6 +57,14 @@ class _Variables(NamedTuple):
     def trials(self) -> int:
         """The number of trials."""
         return self.x.shape[1]
+
+
+class _Found(NamedTuple):
+    """The value, low and high in nats, the test, and what to doubt."""
+
+    ends: list[float]
+    p_value: float
+    notes: list[Note]
 
 
 def continuous_information(
@@ -113,34 +121,43 @@ def continuous_information(
     """
     require_whole("permutations", permutations, 0, MOST_DRAWS)
     require_whole("neighbours", neighbours, 1)
-    estimator = choose("method", method, PAIRED_ESTIMATORS)
+    choose("method", method, PAIRED_ESTIMATORS)
     z = normal_quantile(level)
     variables = _paired(x, y, neighbours)
-    x_seed, y_seed, *shuffle_seeds = seeds(rng, permutations + 2)
-
-    def result(nats: ArrayLike, p_value: float | None, notes: list[Note]) -> Estimate:
-        value, low, high = (BITS_PER_NAT * np.array(nats)).tolist()
-        return Estimate(
-            value=value,
-            low=low,
-            high=high,
-            p_value=p_value if permutations > 0 else None,
-            unit="bits",
-            method=method,
-            notes=(*variables.notes, *notes),
-            level=level,
-            bounds=_BOUNDS,
-        )
-
+    needed = _needed_trials(len(variables.x) + len(variables.y), neighbours)
     if len(variables.x) == 0 or len(variables.y) == 0:
         # A side that never varies tells nothing, but more trials might show a weak code.
         weak_code = Spread(floor=np.zeros(()), slope=np.array(WEAK_CODE_SLOPE / variables.trials))
-        return result(_ends(Fit(0.0, weak_code), z), p_value=1.0, notes=[])
-    needed = _needed_trials(len(variables.x) + len(variables.y), neighbours)
-    sampling = sampling_of(variables.x, variables.y, needed, interleaved=interleaved)
-    if sampling is None:
-        return result(np.full(3, np.nan), p_value=np.nan, notes=[_TOO_SLOW])
+        found = _Found(_ends(Fit(0.0, weak_code), z), p_value=1.0, notes=[])
+    elif sampling := sampling_of(variables.x, variables.y, needed, interleaved=interleaved):
+        found = _estimated(variables, sampling, method, neighbours, z, seeds(rng, permutations + 2))
+    else:
+        found = _Found([np.nan] * 3, p_value=np.nan, notes=[_TOO_SLOW])
+    value, low, high = (BITS_PER_NAT * np.array(found.ends)).tolist()
+    return Estimate(
+        value=value,
+        low=low,
+        high=high,
+        p_value=found.p_value if permutations > 0 else None,
+        unit="bits",
+        method=method,
+        notes=(*variables.notes, *found.notes),
+        level=level,
+        bounds=_BOUNDS,
+    )
 
+
+def _estimated(
+    variables: _Variables,
+    sampling: Sampling,
+    method: str,
+    neighbours: int,
+    z: float,
+    streams: list[np.random.SeedSequence],
+) -> _Found:
+    """Estimate and test. The first two streams break ties, and each other one makes a shuffle."""
+    x_seed, y_seed, *shuffle_seeds = streams
+    estimator = PAIRED_ESTIMATORS[method]
     first = estimator.prepare(variables.x, x_seed)
     second = estimator.prepare(variables.y, y_seed)
 
@@ -150,7 +167,7 @@ def continuous_information(
     observed = estimator.fit(sampling.pairs(first, second), neighbours)
     bias = sampling.bias(lambda moved: statistic(estimator.prepare(moved, y_seed)), variables.y)
     value, low, high = _ends(Fit(observed.value - bias, observed.spread), z)
-    p_value = sampling.p_value(statistic, second, shuffle_seeds) if permutations > 0 else None
+    p_value = sampling.p_value(statistic, second, shuffle_seeds) if shuffle_seeds else np.nan
 
     notes = sampling.notes()
     if method == "copula":
@@ -163,7 +180,7 @@ def continuous_information(
         bound = PAIRED_ESTIMATORS["copula"].fit(sampling.pairs(x_scores, y_scores), neighbours)
         _, _, high_of_bound = _ends(bound, z)
         high = max(high, high_of_bound)
-    return result([value, low, high], p_value, notes)
+    return _Found([value, low, high], p_value, notes)
 
 
 def _ends(fit: Fit, z: float) -> list[float]:
