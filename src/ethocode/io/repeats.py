@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from ethocode.core import InputError, Note, NoteKind, counted, in_seconds
+from ethocode.io.account import record_totals
 from ethocode.io.contents import ArrayFile
 from ethocode.io.files import Source, about, short_name
 from ethocode.io.neurons.experiment import Neurons
@@ -19,6 +20,12 @@ from ethocode.io.neurons.unit_tables import open_units, with_unit_table
 from ethocode.io.options import USUAL_FORMAT, Columns, DecimalMark, TableFormat
 from ethocode.io.readers import open_table, reader_for
 from ethocode.io.tables.frames import whole_table
+from ethocode.io.tables.samples import (
+    counter_columns,
+    read_samples,
+    require_usual_size,
+    sample_numbers,
+)
 from ethocode.spikes import Recording, pooled_counts
 from ethocode.spikes.binned import recording_of_counts
 from ethocode.spikes.recordings import Window
@@ -56,6 +63,7 @@ class Repeats:
         decimal: DecimalMark | None = None,
         encoding: str | None = None,
         sheet: Sequence[str] = (),
+        missing: Sequence[str] = (),
     ) -> Self:
         """Add the stimulus.
 
@@ -71,13 +79,15 @@ class Repeats:
             The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis.
         sheet
             The name of a workbook's sheet, where several fit; or names for several workbooks.
+        missing
+            "none", if a number such as -999 is a value and no code.
 
         Returns
         -------
         Repeats
             The same responses, with the stimulus.
         """
-        table_format = TableFormat(decimal=decimal, encoding=encoding, sheet=sheet)
+        table_format = TableFormat(decimal=decimal, encoding=encoding, sheet=sheet, missing=missing)
         values, source = read_stimulus_values(Path(path), name, table_format)
         require_a_value_a_bin(path, values, self.counts.sizes["time"])
         return replace(self, stimulus=values, sources=(*self.sources, source))
@@ -280,6 +290,7 @@ def _with_repeat_table(
 def _from_array(file: ArrayFile, variable: str | None, bin_width: float) -> Repeats:
     """Label an array of counts, and say how its axes were understood."""
     values = file.array(variable, dimensions=(2, 3))
+    require_usual_size(values, file.source.path)
     if values.ndim == 2:
         values = values[:, np.newaxis, :]
     repeats, units, bins = values.shape
@@ -290,6 +301,8 @@ def _from_array(file: ArrayFile, variable: str | None, bin_width: float) -> Repe
         f"(numbered from 1) x {bins:,} bins.",
         NoteKind.ASSUMED,
     )
+    response = f"spike counts in {counted(bins, 'bin')} of {bin_width:g} s"
+    record_totals([file.source], {"unit": units, "repeat": repeats}, response=response)
     return Repeats(counts, bin_width, sources=(file.source,), notes=(note,))
 
 
@@ -305,6 +318,14 @@ def read_stimulus_values(
         name = "stimulus"
     table = open_table(path, [name], table_format)
     column = table.column(name)
-    frame = table.read(numbers=[column])
-    table.require_filled(frame)
+    table.source.account.take_columns({"stimulus": column})
+    counters = counter_columns(table, [column])
+    frame, notes = read_samples(table, [column], list(counters.values()), table_format.missing)
+    if notes:
+        raise InputError(f"{path} needs a value for each bin. {notes[0]}")
+    table.require_filled(frame[[column]])
+    with about(path):
+        ticks = sample_numbers(frame, counters, np.zeros(len(frame), int), table)
+    if ticks[-1] >= len(frame):
+        raise InputError(f"{path} needs a value for each bin, but its {counters['frame']!r} skips.")
     return frame[column].to_numpy(), table.source

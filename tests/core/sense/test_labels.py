@@ -22,6 +22,8 @@ def checked(labels, **options):
         ("CS+", "cs +"),
         ("tone A", "tone_a"),
         ("m1", "M1"),
+        ("left", "left."),
+        ("left", "\uff4ceft"),
         ("Grün", "GRÜN"),
     ],
 )

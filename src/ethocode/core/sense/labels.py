@@ -60,7 +60,7 @@ def without_missing_labels(
     if not found:
         return cells, notes
     rows = counted(sum(counts[label] for label in found), "row")
-    text = f"In {cells.name!r}, the label counts as missing in {rows} with {listed(found)}."
+    text = f"In {cells.name!r}, {listed(found)} was taken for missing ({rows})."
     if guessed:
         text += f" If {listed(guessed)} is a label, give `missing` as {NO_CODE}."
     return cells.astype(object).mask(cells.isin(found)), [*notes, Note(text, NoteKind.LEFT_OUT)]
@@ -92,8 +92,8 @@ def with_twins_merged(
     changes = listed(f"{twin!r} as {usual!r}" for twin, usual in usual_of.items())
     rows = counted(sum(counts[twin] for twin in usual_of), "row")
     text = (
-        f"In {cells.name!r}, the spelling of {rows} was changed, to read {changes}. If these "
-        "differ on purpose, give `spelling` as exact."
+        f"In {cells.name!r}, read {changes} ({rows}). If they differ on purpose, give `spelling` "
+        "as exact."
     )
     merged = cells.astype(object).map(lambda label: usual_of.get(label, label))
     return merged, [Note(text, NoteKind.ALTERED)]
@@ -108,7 +108,7 @@ def _counts(cells: pd.Series) -> dict[Hashable, int]:
 
 def _tidy(label: object) -> str:
     """Return a label as text, with single plain spaces between its words and none around them."""
-    return " ".join(unicodedata.normalize("NFC", str(label)).split())
+    return " ".join(unicodedata.normalize("NFKC", str(label)).split())
 
 
 def loosely(label: object) -> str:
@@ -118,6 +118,8 @@ def loosely(label: object) -> str:
     ('cs+', 'tonea', '1.5', '0')
     """
     text = _tidy(label).replace("\N{MINUS SIGN}", "-")
+    if len(text) > 1:
+        text = text.removesuffix(".")
     if _NUMBER.fullmatch(text):
         return f"{Decimal(text.replace(',', '.')).normalize():zf}"
     # Between two digits a space parts numbers: "1 12" is not "11 2".

@@ -20,6 +20,7 @@ _LONG_CODES = [777, 888, 999, 999.9, 999.25, 999.99, 8888, 9999, 9999.9, 99999, 
 _SURE_CODES = [*_LONG_CODES, *(-code for code in _LONG_CODES), -99, -99.9, -99.99]
 # These may as well be a loss, a high count or a percentage.
 _DOUBTFUL_CODES = [-1, -9, 9, 99]
+_CODES = [*_SURE_CODES, *_DOUBTFUL_CODES]
 # A code stands apart if it lies beyond the other values by this many times their range.
 _SURE_GAP = 0.25
 _DOUBTFUL_GAP = 3
@@ -64,14 +65,16 @@ def without_missing_codes(
     if not is_code.any():
         return numbers, []
     found = listed(f"{code:.10g}" for code in np.unique(values[is_code]))
-    text = f"In {numbers.name!r}, {counted(is_code.sum(), 'value')} of {found} count as missing."
+    text = f"In {numbers.name!r}, {found} was taken for missing ({counted(is_code.sum(), 'row')})."
     if not declared:
-        text += f" If they are data, give `missing` as {NO_CODE}."
+        text += f" If it is a value, give `missing` as {NO_CODE}."
     return numbers.mask(is_code), [Note(text, NoteKind.LEFT_OUT)]
 
 
 def _apparent_codes(values: np.ndarray, column: object, signed: bool) -> list[float]:
     """Return the usual codes that stand apart from the other values, and ask about short ones."""
+    if len(values) == 0 or not np.isin([values.min(), values.max()], _CODES).any():
+        return []  # whatever stands apart is the least or the greatest value
     is_sure = np.isin(values, _SURE_CODES)
     others = values[~is_sure]
     codes = [code for code in np.unique(values[is_sure]) if _stands_apart(code, others, _SURE_GAP)]

@@ -19,9 +19,11 @@ from ethocode.io.stimuli.features import Stimulus, StimulusOptions
 from ethocode.io.stimuli.loader import (
     Stimulated,
     notes_on,
+    notes_on_stimuli,
     paired_with,
     read_responses,
     read_stimuli,
+    record_stimulated,
 )
 from ethocode.spikes import Recording
 
@@ -153,7 +155,17 @@ def read_stimulated_neurons(
     sources = (*(stimulus.source for stimulus in reader.shown), *neurons.sources)
     values = [stimulus.values for stimulus in reader.shown]
     silence = reader.shown[0].silence
-    return StimulatedNeurons(values, replace(neurons, sources=sources), bin_width, silence)
+    neurons = replace(
+        neurons, sources=sources, notes=(*notes_on_stimuli(reader.shown), *neurons.notes)
+    )
+    counts = {
+        "animal": len(neurons.animals),
+        "recording": len(neurons.recordings),
+        "unit": sum(len(recording.unit_names) for recording in neurons.recordings),
+        "repeat": sum(len(recording.onsets) for recording in neurons.recordings),
+    }
+    record_stimulated(sources, counts, reader.shown, bin_width, neurons.notes)
+    return StimulatedNeurons(values, neurons, bin_width, silence)
 
 
 @dataclass(frozen=True)

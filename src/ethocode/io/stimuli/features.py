@@ -10,18 +10,30 @@ import pandas as pd
 import xarray as xr
 
 from ethocode import encoding
-from ethocode.core import InputError
+from ethocode.core import InputError, Note, listed
+from ethocode.core.sense.summaries import is_summary
+from ethocode.dynamics.records import require_few_gaps
 from ethocode.io.contents import ArrayFile
 from ethocode.io.files import Source, about
 from ethocode.io.options import Columns
 from ethocode.io.readers import read_text_file, reader_for
 from ethocode.io.tables.headers import find_table, guess_table
-from ethocode.io.tables.names import TIME
-from ethocode.io.tables.table import Table
+from ethocode.io.tables.names import TIME, TRIAL, matching_columns
+from ethocode.io.tables.samples import (
+    FRAME,
+    blank_rows_before,
+    counter_columns,
+    read_samples,
+    require_usual_size,
+    sample_numbers,
+)
+from ethocode.io.tables.table import MOST_OFFERED, Table
 from ethocode.io.tables.times import LONGEST_SAMPLING_STEP, column_units_per_second
 
 # Bins times features. These take 2 GiB.
 _MOST_VALUES = 2**28
+# Samples 5 s apart in bins of 1 ms are within this.
+_MOST_BINS_A_SAMPLE = 5000
 # The rounding error allowed in a time, as a share of the bin width.
 _TIME_TOLERANCE = 1e-6
 # A sample is held for this many usual steps at most. Any longer, and the next one has been lost.
@@ -41,11 +53,15 @@ class StimulusOptions:
 
 
 class Stimulus(NamedTuple):
-    """A stimulus's values (time, feature) in bins, its file, and whether it is a spectrogram."""
+    """A stimulus's values (time, feature) in bins, its file, and whether it is a spectrogram.
+
+    The notes are those on its reading.
+    """
 
     values: xr.DataArray
     source: Source
     is_sound: bool = False
+    notes: Sequence[Note] = ()
 
     @property
     def silence(self) -> float | None:
@@ -64,6 +80,7 @@ class _Samples(NamedTuple):
     times: np.ndarray
     values: np.ndarray
     names: Sequence[str] | np.ndarray
+    notes: Sequence[Note] = ()
 
 
 def read_stimulus(path: Path, options: StimulusOptions) -> Stimulus:
@@ -86,7 +103,8 @@ def read_stimulus(path: Path, options: StimulusOptions) -> Stimulus:
         source = table.source
         samples = _samples_of_table(table, options)
     with about(path):
-        return Stimulus(_binned(samples, options.bin_width, options.log), source)
+        values = _binned(samples, options.bin_width, options.log)
+    return Stimulus(values, source, notes=samples.notes)
 
 
 def _samples_of_array(file: ArrayFile, options: StimulusOptions) -> _Samples:
@@ -95,6 +113,7 @@ def _samples_of_array(file: ArrayFile, options: StimulusOptions) -> _Samples:
     array = file.array(name, dimensions=(1, 2))
     if not options.rate:
         raise _no_times(file.source)
+    require_usual_size(array, file.source.path)
     values = array.reshape(len(array), -1)
     return _Samples(np.arange(len(values)) / options.rate, values, np.arange(values.shape[1]))
 
@@ -109,16 +128,24 @@ def _open_table(path: Path, options: StimulusOptions) -> Table:
 
 def _samples_of_table(table: Table, options: StimulusOptions) -> _Samples:
     """Read a table's features, timed by the rate if there is one, and otherwise by a column."""
+    missing = options.columns.missing
+    time_column = None if options.rate else _time_column(table)
+    names = _feature_columns(table, options.features, time_column)
+    table.source.account.take("features", listed(map(repr, names), MOST_OFFERED))
     if options.rate:
-        names = _feature_columns(table, options.features, time_column=None)
-        frame = table.read(numbers=names)
-        times = np.arange(len(frame)) / options.rate
-    else:
-        time_column = _time_column(table)
-        names = _feature_columns(table, options.features, time_column)
-        frame = table.read(numbers=[*names, time_column])
-        times = _rising_seconds(frame[time_column], table.source, options.columns)
-    return _Samples(times, frame[names].to_numpy(), names)
+        counters = counter_columns(table, names)
+        frame, notes = read_samples(table, names, list(counters.values()), missing)
+        with about(table.source.path):
+            ticks = sample_numbers(frame, counters, blank_rows_before(frame), table)
+            require_few_gaps(ticks / options.rate, 1 / options.rate)
+        # A lost sample is a gap, and is not bridged by the one before it.
+        values = frame[names].set_axis(ticks).reindex(range(ticks[-1] + 1)).to_numpy()
+        return _Samples(np.arange(len(values)) / options.rate, values, names, notes)
+    assert time_column is not None
+    table.source.account.take_columns({"time": time_column})
+    frame, notes = read_samples(table, [*names, time_column], [], missing)
+    times = _rising_seconds(frame[time_column], table.source, options.columns)
+    return _Samples(times, frame[names].to_numpy(), names, notes)
 
 
 def _time_column(table: Table) -> str:
@@ -132,11 +159,24 @@ def _time_column(table: Table) -> str:
 
 
 def _feature_columns(table: Table, wanted: Sequence[str], time_column: str | None) -> list[str]:
-    """Return the wanted columns, or by default all that have a name and are not times."""
+    """Return the wanted columns, or by default all but those that count or sum up the rows."""
     if wanted:
         return [table.column(name) for name in wanted]
-    times = (time_column, table.find(TIME))
-    return [column for column in table.columns if column and column not in times]
+    counters = [time_column, table.find(TIME)]
+    for usual in (*FRAME, *TRIAL, "index"):
+        counters += matching_columns(table.columns, usual)
+    names = [column for column in table.columns if column and column not in counters]
+    if not names:
+        raise InputError(
+            f"{table.source.path} has no column of features; name one with `features`."
+        )
+    parts = [name for name in names if not is_summary(name)]
+    # Beside a single other column, such as the contrast, a mean is a feature of its own.
+    if not 1 < len(parts) < len(names):
+        return names
+    summaries = listed(name for name in names if name not in parts)
+    table.source.account.take("columns left out as totals or means", summaries)
+    return parts
 
 
 def _rising_seconds(times: pd.Series, source: Source, columns: Columns) -> np.ndarray:
@@ -165,6 +205,8 @@ def _binned(samples: _Samples, width: float, log: bool) -> xr.DataArray:
         raise InputError("The stimulus needs 2 samples or more, and for `log` all must be above 0.")
     values = np.log(samples.values) if log else samples.values.astype(float)
     step = np.median(np.diff(times))
+    require_few_gaps(times, step)
+    _require_few_bins_a_sample(step, width)
     edges = _bin_edges(times[0], times[-1] + step, width, feature_count=values.shape[1])
     starts = edges[:-1]
 
@@ -182,6 +224,15 @@ def _binned(samples: _Samples, width: float, log: bool) -> xr.DataArray:
         coords={"time": starts, "feature": np.asarray(samples.names)},
         dims=("time", "feature"),
     )
+
+
+def _require_few_bins_a_sample(step: float, width: float) -> None:
+    """Refuse bins so fine that their width, or the unit of the times, must be mistyped."""
+    if step > _MOST_BINS_A_SAMPLE * width:
+        raise InputError(
+            f"The stimulus has a sample every {step:.3g} s, which is {step / width:,.0f} bins of "
+            f"{width:g} s. Check its time unit, and `bin_width`, which is in seconds."
+        )
 
 
 def _bin_edges(start: float, end: float, width: float, feature_count: int) -> np.ndarray:

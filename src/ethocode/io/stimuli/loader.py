@@ -20,6 +20,7 @@ from ethocode.core import (
     listed,
     require_whole,
 )
+from ethocode.io.account import record_totals
 from ethocode.io.files import Source
 from ethocode.io.options import Columns
 from ethocode.io.stimuli.features import Stimulus, StimulusOptions, read_stimulus
@@ -108,13 +109,19 @@ def read_stimulated(
     sources: list[Source] = []
     for stimulus, response in zip(shown, evoked, strict=True):
         sources += [stimulus.source, *response.sources]
+    notes = (*notes_on_stimuli(shown), *notes_on(evoked))
+    counts = {
+        "unit": evoked[0].values.sizes["unit"],
+        "repeat": sum(response.values.sizes["repeat"] for response in evoked),
+    }
+    record_stimulated(sources, counts, shown, options.bin_width, notes)
     return Stimulated(
         stimuli=[stimulus.values for stimulus in shown],
         responses=[response.values for response in evoked],
         bin_width=bin_width,
         silence=shown[0].silence,
         sources=tuple(sources),
-        notes=notes_on(evoked),
+        notes=notes,
     )
 
 
@@ -139,6 +146,30 @@ def read_responses(
         bins = StimulusBins(start, len(stimulus.values), options.bin_width)
         evoked.append(read_response(path, bins, options.columns, repeats))
     return _with_the_same_units(evoked)
+
+
+def record_stimulated(
+    sources: Sequence[Source],
+    counts: dict[str, int],
+    shown: Sequence[Stimulus],
+    bin_width: float,
+    notes: Sequence[Note],
+) -> None:
+    """Enter the `counts` of units and repeats, and the size of the stimuli, in the account."""
+    seconds = sum(len(stimulus.values) for stimulus in shown) * bin_width
+    stimuli = counted(len(shown), "stimulus", "stimuli")
+    response = f"in bins of {bin_width:g} s, to {stimuli} of {seconds:.4g} s in all"
+    counts = counts | {"feature": len(shown[0].features)}
+    record_totals(sources, counts, response=response, notes=notes)
+
+
+def notes_on_stimuli(shown: Sequence[Stimulus]) -> list[Note]:
+    """Return the notes of reading the stimuli, each with its file."""
+    return [
+        note.revised(f"{stimulus.source.path}: {note}")
+        for stimulus in shown
+        for note in stimulus.notes
+    ]
 
 
 def notes_on(responses: Sequence[Response]) -> tuple[Note, ...]:

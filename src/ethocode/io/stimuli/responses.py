@@ -13,12 +13,15 @@ from ethocode.core import InputError, Note, NoteKind, counted, listed
 from ethocode.io.contents import ArrayFile, spikes_of_quality
 from ethocode.io.files import Source, about
 from ethocode.io.formats import lines
+from ethocode.io.neurons.copies import notes_on_copies
+from ethocode.io.neurons.keys import RECORDING_KEYS, TRIAL_KEYS, varies_within
 from ethocode.io.neurons.spike_tables import read_spikes
 from ethocode.io.options import Columns
 from ethocode.io.readers import read_text_file, reader_for
 from ethocode.io.tables.cells import natural_order
 from ethocode.io.tables.frames import typed_frame
 from ethocode.io.tables.headers import TextFile
+from ethocode.io.tables.samples import require_usual_size
 
 # One repeat: each unit's spike times in seconds.
 Trains = dict[str, np.ndarray]
@@ -104,13 +107,55 @@ def _read(path: Path, bins: StimulusBins, columns: Columns, repeats: int | None)
     if "trial" in rows:
         table.require_filled(rows[["trial"]])
         if repeats is None:
+            _require_the_same_trials(rows, path)
+        rows = _with_distinct_trials(rows, table.source)
+        if repeats is None:
             notes += _notes_on_silent_repeats(rows, path)
-    return _counted(path, _repeats_in_table(rows, path, repeats), bins, [table.source], notes)
+    by_repeat = _repeats_in_table(rows, path, repeats)
+    with about(path):
+        notes += _notes_on_copies(by_repeat, rows["time"])
+    return _counted(path, by_repeat, bins, [table.source], notes)
+
+
+def _with_distinct_trials(rows: pd.DataFrame, source: Source) -> pd.DataFrame:
+    """Name each trial with its block or session, where a unit's trials are counted within those."""
+    for key in TRIAL_KEYS:
+        if key in rows and varies_within(rows, key, ["unit", "trial"]):
+            rows = rows.assign(trial=rows[key].astype(str) + ": " + rows["trial"].astype(str))
+            source.account.take("one repeat", f"each trial of each {key}")
+    return rows
+
+
+def _require_the_same_trials(rows: pd.DataFrame, path: Path) -> None:
+    """Refuse recordings with units and trials of their own: each would be silent in the others'."""
+    for key in RECORDING_KEYS:
+        if key not in rows or varies_within(rows, key, ["unit"]):
+            continue
+        trials = rows.groupby(key)["trial"].nunique()
+        if (trials < rows["trial"].nunique()).any():
+            raise InputError(
+                f"{path}: {key} {trials.idxmin()} has spikes in fewer trials than the table has. "
+                f"If it had as many repeats as the others, give their number with `repeats`. If "
+                f"not, give each {key} a file, and list them in a table of `sessions`."
+            )
+
+
+def _notes_on_copies(repeats: list[Trains], times: pd.Series) -> list[Note]:
+    """Look for spikes that are listed twice within a repeat."""
+    apart = 2 * (times.max() - times.min()) + 1
+    trains = {
+        unit: np.concatenate(
+            [trains[unit] + number * apart for number, trains in enumerate(repeats)]
+        )
+        for unit in repeats[0]
+    }
+    return notes_on_copies(trains)
 
 
 def _from_array(file: ArrayFile, bins: StimulusBins, columns: Columns) -> Response:
     """Label an array (time,), (time, unit) or (repeat, time, unit), with units numbered from 1."""
     array = file.array(columns.series or columns.time_column, dimensions=(1, 2, 3))
+    require_usual_size(array, file.source.path)
     if array.ndim < 3:
         array = array.reshape(1, len(array), -1)
     _, sample_count, unit_count = array.shape
