@@ -87,7 +87,7 @@ def mean_of_draws():
     generator = np.random.default_rng(0)
     stimulus = np.repeat(np.arange(4), 30)
     for depth in (0, 0.05, 0.08, 0.11):
-        rates = 3 * np.exp(generator.normal(0, depth, (4, 20, 1000)))
+        rates = 3 * np.exp(generator.normal(0, depth, (4, 20, 500)))
         counts = generator.poisson(rates[stimulus])
         draws = [
             ec.decoding.decode(stimulus, counts, "poisson", 5, permutations, seed, calibrate=False)
@@ -100,7 +100,10 @@ def mean_of_draws():
 def share_coverage():
     """Return how often the interval of the decoded share holds the mean share."""
     code = word_code(np.random.default_rng(0).normal(-0.5, 1, (4, 3)), 0.8)
-    brackets = [ec.decoding.decoded_share(*code.sample(100, rng=k), rng=k) for k in range(200)]
+    brackets = [
+        ec.decoding.decoded_share(*code.sample(100, rng=k), rng=k, interleaved=True)
+        for k in range(200)
+    ]
     share = np.mean([bracket.decoded.value for bracket in brackets]) / code.information()
     return mean_coverage([bracket.share for bracket in brackets], share)
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ethocode.core import InputError
 from ethocode.spikes import Recording
 from ethocode.spikes.alignment import whole_bins
 from ethocode.spikes.recordings import Window
@@ -120,3 +121,12 @@ def _covered_by_all(recordings: Sequence[Recording]) -> Window:
             earliest = max(earliest, covered[0])
             latest = min(latest, covered[1])
     return earliest, latest
+
+
+def empty_window_error(window: Window) -> InputError:
+    """Return the refusal of a window in which nothing happens."""
+    start, end = window
+    return InputError(
+        f"The window {start:g} to {end:g} s is empty: no spike falls in any trial, and no trace "
+        "varies. Check the window and the time unit."
+    )

@@ -74,7 +74,7 @@ def validation_notes(validation: Validation, design: Design) -> list[Note]:
         notes.append(_READ_BALANCED)
     if validation.uniform_prior and sizes.max() > sizes.min():
         notes.append(_EQUALLY_LIKELY)
-    if not plan.inner:
+    if not plan.inner_parts or not all(plan.inner_parts):
         notes.append(_NOT_CALIBRATED)
     if isinstance(plan, RunPlan):
         notes += design.notes(tested=validation.permutations > 0)

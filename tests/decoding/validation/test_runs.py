@@ -126,3 +126,11 @@ def test_drift_does_not_transfer_between_conditions_that_share_its_runs(runs, dr
     counts = drifting(generator, (400, 100, 20), 40)
     found = decode(stimulus, counts, "poisson", train=is_left, test=~is_left, calibrate=False)
     assert found.balanced_accuracy.value.mean() == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_fit_that_cannot_be_calibrated_claims_no_information(drifting):
+    stimulus = np.arange(160) // 20 % 4  # some inner fits would miss a stimulus
+    counts = drifting(np.random.default_rng(0), (160, 200), 40)
+    found = decode(stimulus, counts, folds=3)
+    assert not all(plan_runs(Trials.of(Labels.of(stimulus)), 3).inner_parts)
+    assert found.information.value == pytest.approx(0, abs=0.1)

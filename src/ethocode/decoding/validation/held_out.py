@@ -75,7 +75,7 @@ class Validation:
         for fold, scores in enumerate(outer_scores):
             prior = self._prior(plan.outer[fold])
             log_joint.append(scores + np.log(prior))
-            if plan.inner:
+            if plan.inner_parts:
                 calibration = self._calibration(plan.inner_parts[fold], inner_scores, prior)
                 log_posterior.append(np.log(calibration.posterior(scores)))
             else:
@@ -133,6 +133,8 @@ class Validation:
         self, parts: list[InnerPart], inner_scores: list[np.ndarray], prior: np.ndarray
     ) -> Calibration:
         """Fit one outer split's calibration to the inner predictions for its training trials."""
+        if not parts:  # nothing shows how far to trust this fit, so its posterior is the prior
+            return Calibration(prior, inverse_temperature=0.0, prior_share=1.0)
         plan = self.plan
         scores = np.concatenate([inner_scores[part.split][part.rows] for part in parts])
         trials = np.concatenate([plan.inner[part.split].test[part.rows] for part in parts])

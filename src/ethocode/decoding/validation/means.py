@@ -44,6 +44,10 @@ class TrialMeans:
         """Return Kish's effective sample size: that of a plain mean with the same variance."""
         return 1 / (weights**2 / np.bincount(self.codes)).sum()
 
+    def information_degrees(self, mean: Mean) -> int:
+        """Return the degrees of freedom of a mean log posterior."""
+        return mean.degrees
+
     def confusions(self, decisions: np.ndarray) -> np.ndarray:
         """Sum the shares of the decisions (bin, trial, class) into (bin, true, decoded)."""
         return np.eye(decisions.shape[-1])[self.codes].T @ decisions
@@ -95,6 +99,10 @@ class RunMeans:
         is_fewer = (binomial > 0) & (binomial < by_weights * share.variance)
         trials[is_fewer] = binomial[is_fewer] / share.variance[is_fewer]
         return trials * (normal_quantile(level) / student_quantile(level, share.degrees)) ** 2
+
+    def information_degrees(self, mean: Mean) -> int:
+        """Count folds: drift decides how well each one's calibration fits, for all its runs."""
+        return max(min(mean.degrees, len(self._fold_starts) - 1), 1)
 
     def confusions(self, decisions: np.ndarray) -> np.ndarray:
         """Return the adjusted trials (bin, true, decoded), with none below 0."""

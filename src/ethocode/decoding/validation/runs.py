@@ -197,12 +197,10 @@ def _gap(trials: Trials, folds: int) -> int:
 def _trainable(
     splits: list[Split], parts_by_outer: list[list[InnerPart]]
 ) -> tuple[list[Split], list[list[InnerPart]]]:
-    """Keep the inner fits that see every class; none, if that leaves an outer split without any."""
+    """Keep the inner fits that see every class. That may leave an outer split without any."""
     kept = [index for index, split in enumerate(splits) if split.sizes.all()]
     kept_parts = [
         [InnerPart(kept.index(part.split), part.rows) for part in parts if part.split in kept]
         for parts in parts_by_outer
     ]
-    if not all(kept_parts):
-        return [], []
     return [splits[index] for index in kept], kept_parts

@@ -78,6 +78,7 @@ def _information(
 ) -> Interval:
     """Return the mean of log2(q(s | r) / p(s)), which is at most I(S; R) for any held-out q."""
     mean = means.mean(partial(_of_class, log_posterior - np.log(prior)), prior)
+    mean = mean._replace(degrees=means.information_degrees(mean))
     # Even a flawless run leaves room for an error in the next N trials. It would cost about ln(N)
     # nats, and move the mean by ln(N) / N; that counts as two standard errors.
     trials = len(means.codes)

@@ -35,18 +35,20 @@ def with_shared_drift(parts: Sequence[Part]) -> list[Part]:
 def without_confounded(
     parts: Sequence[Part], settings: DecodeSettings, notes: list[Note]
 ) -> list[Part]:
-    """Leave out the parts in which drift cannot be told from the stimulus, and say why."""
+    """Leave out the parts in which drift cannot be told from the stimulus, and note each design."""
     kept = []
-    names_by_cause: dict[Note, list[str]] = {}
+    names_by_note: dict[Note, list[str]] = {}
     for part in parts:
         if _is_confounded(part, settings):
-            names_by_cause.setdefault(withheld_note(part.design), []).append(part.name)
+            own_notes: Sequence[Note] = [withheld_note(part.design)]
         else:
             kept.append(part)
-            notes += part.design.notes()
-    for cause, names in names_by_cause.items():
-        text = f"Not decoded: {listed(names)}. {cause}" if kept else str(cause)
-        notes.append(cause.revised(text, concerns=names))
+            own_notes = part.design.notes()
+        for note in own_notes:
+            names_by_note.setdefault(note, []).append(part.name)
+    for note, names in names_by_note.items():
+        text = str(note) if len(names) == len(parts) else f"{note} This concerns {listed(names)}."
+        notes.append(note.revised(text, concerns=names))
     return kept
 
 

@@ -14,7 +14,7 @@ from ethocode import decoding
 from ethocode.analyses.commands.decode.settings import DecodeSettings
 from ethocode.analyses.experiments.parts import GIVEN, Experiment
 from ethocode.analyses.experiments.trial_order import is_interleaved
-from ethocode.analyses.time_bins import TimeBins
+from ethocode.analyses.time_bins import TimeBins, empty_window_error
 from ethocode.core import InputError, Note
 from ethocode.decoding.confounds import neighbouring_sets
 from ethocode.decoding.order import find_design
@@ -213,11 +213,7 @@ def _columns_by_origin(origins: Sequence[tuple[str, str]]) -> dict[tuple[str, st
 def _require_responses(parts: Sequence[Part], settings: DecodeSettings) -> None:
     """Refuse a window in which nothing happens. A trace that varies has a z-score above 0."""
     if not any((part.responses.values > 0).any() for part in parts):
-        start, end = settings.window
-        raise InputError(
-            f"The window {start:g} to {end:g} s is empty: no spike falls in any trial, and no "
-            "trace varies. Check the window and the time unit."
-        )
+        raise empty_window_error(settings.window)
 
 
 def _with_distinct_names(parts: Sequence[Part]) -> list[Part]:

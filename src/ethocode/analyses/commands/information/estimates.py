@@ -12,7 +12,7 @@ from ethocode.analyses.commands.information.panels import designs_by_unit, panel
 from ethocode.analyses.commands.information.responses import Panel, matched_by_repeat
 from ethocode.analyses.commands.information.settings import InformationSettings
 from ethocode.analyses.experiments.parts import Experiment
-from ethocode.analyses.time_bins import TimeBins
+from ethocode.analyses.time_bins import TimeBins, empty_window_error
 from ethocode.analyses.tree import POPULATION, measure
 from ethocode.core import InputError, Note, NoteKind, listed
 from ethocode.information import Information, join_units
@@ -154,11 +154,7 @@ def _in_window(panel: Panel, settings: InformationSettings) -> _InWindow:
 def _require_responses(windows: Sequence[_InWindow], settings: InformationSettings) -> None:
     """Refuse a window in which nothing happens."""
     if not any(window.has_response for window in windows):
-        start, end = settings.window
-        raise InputError(
-            f"The window {start:g} to {end:g} s is empty: no spike falls in any trial. "
-            "Check the window and the time unit."
-        )
+        raise empty_window_error(settings.window)
 
 
 def _in_order(node: xr.Dataset, sources: pd.DataFrame) -> xr.Dataset:
