@@ -14,6 +14,11 @@ from ethocode.compute import parallel_map
 from ethocode.information.estimators.entropy_methods import ESTIMATORS
 from ethocode.information.estimators.ksg import ksg_terms
 from ethocode.information.estimators.methods import METHODS
+from ethocode.information.estimators.neighbours import (
+    neighbour_information,
+    neighbour_null_variance,
+)
+from ethocode.information.samples.sample import Sample, default_alphabet
 from ethocode.information.simulate import MarkovSource, count_code, word_code
 
 EXPERIMENTS = 1000
@@ -322,6 +327,22 @@ def constants():
         row(neighbours, *cells)
 
 
+def null_variance():
+    """Show the curve in `neighbours`: the deviation that it gives, over that of 500 shuffles."""
+    header("Mean count", "2 x 10 trials", "8 x 10", "8 x 30", "4 x 200")
+    generator = np.random.default_rng(0)
+    for mean in (0.3, 4, 40):
+        cells = []
+        for stimuli, trials in ((2, 10), (8, 10), (8, 30), (4, 200)):
+            counts = generator.poisson(mean, (50, 1, stimuli * trials))
+            seed = np.random.SeedSequence(0)
+            sample = Sample(np.full(stimuli, trials), counts, default_alphabet(counts), seed)
+            (orders,) = ec.stats.trial_orders(seed, sample.trials, 500, most=500)
+            shuffled = neighbour_information(sample, orders).var(axis=1)
+            cells.append(f"{np.sqrt(neighbour_null_variance(sample).mean() / shuffled.mean()):.2f}")
+        row(mean, *cells)
+
+
 if __name__ == "__main__":
     run(
         [
@@ -335,5 +356,6 @@ if __name__ == "__main__":
             proportions,
             other_tests,
             constants,
+            null_variance,
         ]
     )

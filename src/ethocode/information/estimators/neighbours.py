@@ -22,7 +22,8 @@ _COLUMNS_AT_ONCE = 1024
 _TABLE_ENTRIES_AT_ONCE = 2**22
 
 # The variance that a (response, stimulus) pair adds, as a curve in its expected count: it rises to
-# the chi-square value, with a peak from the lone trials. The last three were fitted to simulations.
+# the chi-square value, with a peak from the lone trials. The last three were fitted to simulations;
+# `null_variance` in benchmarks/accuracy_information.py compares the curve with shuffles.
 _CHI_SQUARE_VARIANCE = 0.5
 _RISE_RATE = 0.12
 _PEAK_SLOPE = 1.8
