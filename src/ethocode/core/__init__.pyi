@@ -26,6 +26,7 @@ from .wording import UNDEFINED as UNDEFINED
 from .wording import counted as counted
 from .wording import listed as listed
 from .wording import printable as printable
+from .wording import natural_order as natural_order
 from .wording import rounded_together as rounded_together
 from .wording import shell_line as shell_line
 from .wording import value_and_interval as value_and_interval

@@ -34,6 +34,24 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     return shown
 
 
+def natural_order(label: object) -> list[tuple[float, str]]:
+    """Return a key that sorts labels as people do.
+
+    >>> sorted(["unit10", "unit2", "-5", "0.5", "0.25"], key=natural_order)
+    ['-5', '0.25', '0.5', 'unit2', 'unit10']
+    """
+    text = str(label)
+    if re.fullmatch(r"[-+]?\d+(\.\d+)?", text):
+        return [(float(text), text)]
+    key = []
+    for digits, word in re.findall(r"(\d+)|(\D+)", text):
+        if digits:
+            key.append((float(digits), digits))
+        else:
+            key.append((math.inf, word))  # words come after numbers
+    return key
+
+
 def counted(number: SupportsInt, noun: str, plural: str | None = None) -> str:
     """Write a number with its noun.
 

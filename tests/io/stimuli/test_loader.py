@@ -141,6 +141,49 @@ def test_repeats_that_may_be_missing_at_either_end_are_noted(first, is_warning):
     assert "`repeats`" in note
 
 
+def test_trials_that_are_counted_within_blocks_are_separate_repeats():
+    rows = [f"u,{block},{trial},0.25" for block in (1, 2) for trial in (1, 2)]
+    Path("spikes.csv").write_text("\n".join(["unit,block,trial,time", *rows]))
+    (response,) = read_stimulated(["spikes.csv"], ["x.csv"], 0.2).responses
+    assert response.sum(["time", "unit"]).values.tolist() == [1] * 4
+
+
+def test_an_animal_is_not_taken_for_silent_in_another_ones_trials():
+    Path("spikes.csv").write_text("animal,unit,trial,time\na,u,1,0.25\nb,v,1,0.25\nb,v,2,0.25\n")
+    with pytest.raises(InputError, match="animal a has spikes in fewer trials"):
+        read_stimulated(["spikes.csv"], ["x.csv"], 0.2)
+
+
+def test_spikes_that_are_all_listed_twice_are_refused():
+    with pytest.raises(InputError, match="more than once"):
+        spikes_a_repeat(2 * "".join(f"1,{k / 40}\n" for k in range(1, 15)))
+
+
+def test_a_code_and_an_empty_row_are_gaps_in_a_stimulus():
+    Path("x.csv").write_text("level\n1\n\n3\n-999\n5\n")
+    data = read_stimulated(["spikes.csv"], ["x.csv"], 0.1, rate=10)
+    assert_array_equal(data.stimuli[0].values.ravel(), [1, np.nan, 3, np.nan, 5])
+    assert "-999" in data.notes[0]
+
+
+def test_counters_and_totals_are_no_features():
+    Path("x.csv").write_text("frame,a,b,Total\n0,1,2,3\n1,2,2,4\n2,0,2,2\n")
+    data = read_stimulated(["spikes.csv"], ["x.csv"], 0.1, rate=10)
+    assert list(data.stimuli[0].feature.values) == ["a", "b"]
+    assert data.sources[0].account.taken["features"] == "'a', 'b'"
+
+
+def test_absurd_times_widths_and_values_are_refused():
+    with pytest.raises(InputError, match="`bin_width`"):
+        binned(1e-7)
+    np.save("r.npy", np.full(2, 1e200))
+    with pytest.raises(InputError, match="too large"):
+        read_stimulated(["r.npy"], ["x.csv"], 0.2)
+    write_stimulus("x.csv", [0, 0.1, 0.2, 1e6], 1)
+    with pytest.raises(InputError, match=r"from 0\.2 to 1000000"):
+        binned(0.1)
+
+
 def test_a_unit_that_an_array_lacks_is_not_taken_for_silent():
     write_stimulus("y.csv", [0, 0.1, 0.2, 0.3], [1, 2, 3, 4])
     np.save("a.npy", np.ones((2, 3)))

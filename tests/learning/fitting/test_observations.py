@@ -21,9 +21,9 @@ def coded(bees, **options):
 def test_rows_are_sorted_by_trial_within_each_animal():
     table = {"rat": ["b", "a", "b", "a", "b"], "trial": [3, 2, 1, 1, 2], "y": [3, 20, 1, 10, 2]}
     data = Observations.of(table, subject="rat", response="y")
-    assert list(data.subjects) == ["b", "a"]
-    assert_array_equal(data.response.T, [[1, 2, 3], [10, 20, 0]])
-    assert_array_equal(data.scored.T, [[True, True, True], [True, True, False]])
+    assert list(data.subjects) == ["a", "b"]
+    assert_array_equal(data.response.T, [[10, 20, 0], [1, 2, 3]])
+    assert_array_equal(data.scored.T, [[True, True, False], [True, True, True]])
 
 
 def test_picking_animals_keeps_all_their_blocks():

@@ -1,13 +1,12 @@
 """Turn a table's cells into labels and numbers, and refuse what is ambiguous."""
 
-import math
-import re
 import unicodedata
 
 import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError
+from ethocode.core import natural_order as natural_order
 from ethocode.io.options import DecimalMark
 
 # What stands for a missing value in a column of numbers.
@@ -64,24 +63,6 @@ def label_of(value: object) -> str | None:
     if isinstance(number, float | np.floating) and not np.isnan(number):
         return np.format_float_positional(number + 0, trim="-")  # adding 0 turns -0 into 0
     return None
-
-
-def natural_order(label: object) -> list[tuple[float, str]]:
-    """Return a key that sorts labels as people do.
-
-    >>> sorted(["unit10", "unit2", "-5", "0.5", "0.25"], key=natural_order)
-    ['-5', '0.25', '0.5', 'unit2', 'unit10']
-    """
-    text = str(label)
-    if re.fullmatch(r"[-+]?\d+(\.\d+)?", text):
-        return [(float(text), text)]
-    key = []
-    for digits, word in re.findall(r"(\d+)|(\D+)", text):
-        if digits:
-            key.append((float(digits), digits))
-        else:
-            key.append((math.inf, word))  # words come after numbers
-    return key
 
 
 def parse_numbers(

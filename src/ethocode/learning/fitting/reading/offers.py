@@ -80,7 +80,7 @@ def _sorted_labels(cells: pd.Series | pd.DataFrame) -> pd.Index:
     """Return the distinct labels: by value if all are numbers, and otherwise by the alphabet."""
     labels = pd.Series(pd.unique(cells.to_numpy().ravel()), dtype=object).dropna()
     numbers = pd.to_numeric(labels, errors="coerce")
-    keys = numbers if numbers.notna().all() else labels.astype(str)
+    keys = numbers if numbers.notna().all() else labels.astype(str).str.casefold()
     return pd.Index(labels.loc[keys.sort_values(kind="stable").index], dtype=object)
 
 

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from ethocode.core import InputError, Note, NoteKind, counted, listed
+from ethocode.core import InputError, Note, NoteKind, counted, listed, natural_order
 from ethocode.core.sense.keys import require_distinct_keys
+from ethocode.core.sense.labels import with_twins_merged
 from ethocode.learning.fitting.reading.tables import NO_COLUMN, ColumnNames, columns_called
 
 # Within these the count of trials may start again; the coarsest first. The numbers of the first
@@ -25,6 +26,15 @@ _SAY_ORDER = f"If the rows are different trials in their true order, give `trial
 def identifying_columns(names: list[str]) -> list[str]:
     """Return the columns that may tell apart rows with the same number of the trial."""
     return columns_called(names, *_TIMES, *_STAGES, *_IDENTITIES)
+
+
+def ranks_by_name(names: pd.Series) -> np.ndarray:
+    """Return the place of each row's name in the natural order, whatever its letter case."""
+    codes, distinct = pd.factorize(names, use_na_sentinel=False)
+    keys = [(natural_order(str(name).casefold()), str(name)) for name in distinct]
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    ranks: np.ndarray = np.argsort(order)
+    return ranks[codes]
 
 
 def numbers_in(cells: pd.Series) -> np.ndarray | None:
@@ -78,8 +88,10 @@ def order_despite_repeats(
 def _require_one_identity(frame: pd.DataFrame, animal: np.ndarray, keys: list[str]) -> None:
     """Refuse repeated trials of an animal whose group or sex changes: it is probably several."""
     for name in columns_called(list(frame), *_IDENTITIES):
-        levels = frame[name].groupby(animal).nunique()
-        if levels.max() > 1 and frame[name].nunique() < len(frame):  # else it numbers the rows
+        labels, _ = with_twins_merged(frame[name], "loose")
+        if labels.groupby(animal).nunique().max() > 1 and labels.nunique() < len(
+            frame
+        ):  # else it numbers the rows
             remedy = (
                 f"They differ in {name!r}. If they are different animals, give each its own name, "
                 f"in the column `subject`. {_SAY_ORDER}"
@@ -96,7 +108,7 @@ def _session_numbers(
     by_animal = np.argsort(animal, kind="stable")
     sessions = {}
     for name in columns_called(others, *_TIMES, *_STAGES):
-        cells = frame[name]
+        cells, _ = with_twins_merged(frame[name], "loose")
         if cells.hasnans or cells.nunique() < 2:
             continue
         # Each pair of an animal and a label is numbered as it first appears.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import InputError, Note, NoteKind, counted, listed
-from ethocode.learning.fitting.reading.order import numbers_in, order_despite_repeats
+from ethocode.learning.fitting.reading.order import numbers_in, order_despite_repeats, ranks_by_name
 from ethocode.learning.fitting.reading.tables import ColumnNames, as_numbers
 
 # Blocks last for more than a trial. If labels alternate at random, half or more of their runs are
@@ -49,17 +49,18 @@ class _Rows(NamedTuple):
 
 
 def find_sequences(frame: pd.DataFrame, columns: ColumnNames, resume: bool) -> Sequences:
-    """Order the rows by animal, block and trial. Animals keep the order of their first rows."""
+    """Order the rows by animal, block and trial."""
     trial_column = columns.trial_in(frame)
     named_trial = [trial_column] if trial_column and columns.trial else []
     _require_filled(frame, [*columns.sequence, *named_trial])
     if resume and not columns.block:
         raise InputError("`resume` concerns blocks; name their column (`block`).")
+    trial = _trial_numbers(frame, columns)
     rows = _Rows(
         position=np.arange(len(frame)),
-        animal=_codes(frame, columns.subject),
+        animal=_animal_codes(frame, columns.subject, trial),
         label=_codes(frame, columns.block),
-        trial=_trial_numbers(frame, columns),
+        trial=trial,
     )
     ordered, block, notes = _in_blocks(rows, counts_restart=bool(columns.block and named_trial))
     if np.isnan(rows.trial).any() or _repeats(block, ordered.trial).any():
@@ -83,6 +84,18 @@ def _codes(frame: pd.DataFrame, name: str | None) -> np.ndarray:
     if not name:
         return np.zeros(len(frame), int)
     codes, _ = pd.factorize(frame[name])
+    return codes
+
+
+def _animal_codes(frame: pd.DataFrame, name: str | None, trial: np.ndarray) -> np.ndarray:
+    """Return each animal's index: by its first row or, if the rows are shuffled, by its name.
+
+    A hierarchy draws random numbers animal by animal, so their order moves its last digits.
+    """
+    codes = _codes(frame, name)
+    is_mixed = np.count_nonzero(np.diff(codes)) > codes.max()
+    if name and is_mixed and (pd.Series(trial).groupby(codes).diff() < 0).any():
+        return ranks_by_name(frame[name])
     return codes
 
 
