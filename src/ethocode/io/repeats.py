@@ -21,7 +21,7 @@ from ethocode.io.options import USUAL_FORMAT, Columns, DecimalMark, TableFormat
 from ethocode.io.readers import open_table, reader_for
 from ethocode.io.tables.frames import whole_table
 from ethocode.io.tables.samples import (
-    counter_columns,
+    read_counters,
     read_samples,
     require_usual_size,
     sample_numbers,
@@ -319,13 +319,13 @@ def read_stimulus_values(
     table = open_table(path, [name], table_format)
     column = table.column(name)
     table.source.account.take_columns({"stimulus": column})
-    counters = counter_columns(table, [column])
-    frame, notes = read_samples(table, [column], list(counters.values()), table_format.missing)
+    counters = read_counters(table, [column])
+    frame, notes = read_samples(table, [column], [], table_format.missing)
     if notes:
         raise InputError(f"{path} needs a value for each bin. {notes[0]}")
-    table.require_filled(frame[[column]])
+    table.require_filled(frame)
     with about(path):
         ticks = sample_numbers(frame, counters, np.zeros(len(frame), int), table)
     if ticks[-1] >= len(frame):
-        raise InputError(f"{path} needs a value for each bin, but its {counters['frame']!r} skips.")
+        raise InputError(f"{path} needs a value for each bin, but its frame numbers skip some.")
     return frame[column].to_numpy(), table.source

@@ -168,3 +168,7 @@ def test_the_account_names_the_columns_and_counts_the_labels(bees):
     assert source.account.taken["subject"] == "column 'Animal ID'"
     totals = {"Read": "12 animals, 96 trials", "Response": "binary", "Cues": "lemon (96)"}
     assert source.account.totals == totals
+
+
+def test_a_number_that_all_the_tones_of_a_run_share_orders_nothing(read, bees):
+    assert_array_equal(read(bees.assign(trial=1)).response.T, RESPONSES)

@@ -43,15 +43,13 @@ class Animals(NamedTuple):
     notes: list[Note]
 
 
-def rows_by_animal(
-    table: Table, numbers: list[str], labels: list[str], time: str | None, wanted: Wanted
-) -> Animals:
+def rows_by_animal(table: Table, numbers: list[str], time: str | None, wanted: Wanted) -> Animals:
     """Read some columns of the wanted rows, and part them by animal. `time` is among `numbers`."""
     rules = [Rule.parse(text) for text in wanted.only]
     ruled = [table.column(rule.column) for rule in rules]
     subject = _subject_column(table, wanted.subject, numbers)
     parts = list(key_columns(table, _PARTS, [*numbers, subject]).values())
-    names = dict.fromkeys(name for name in (*labels, *ruled, *parts, subject) if name)
+    names = dict.fromkeys(name for name in (*ruled, *parts, subject) if name)
     further = [name for name in names if name not in numbers]
     frame, notes = read_samples(table, numbers, further, wanted.table_format.missing)
     frame[BLANKS] = blank_rows_before(frame)

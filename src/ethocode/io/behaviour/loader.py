@@ -19,7 +19,7 @@ from ethocode.io.contents import Experiment
 from ethocode.io.files import Source, about, distinct_names, read_each, short_name
 from ethocode.io.options import DecimalMark, TableFormat, TimeUnit
 from ethocode.io.readers import READERS, open_table, reader_for, recording_files
-from ethocode.io.tables.samples import SAMPLE_TIME, counter_columns, sample_numbers
+from ethocode.io.tables.samples import SAMPLE_TIME, read_counters, sample_numbers
 from ethocode.io.tables.table import Table
 from ethocode.io.tables.times import LONGEST_SAMPLING_STEP, column_units_per_second
 
@@ -234,7 +234,7 @@ def _read_events(path: Path, column: str, wanted: Wanted) -> _File:
     table = open_table(path, [column], wanted.table_format)
     name = table.column(column)
     table.source.account.take_columns({"events": name})
-    animals = rows_by_animal(table, [name], [], name, wanted)
+    animals = rows_by_animal(table, [name], name, wanted)
     times = {animal: rows[name] for animal, rows in animals.rows.items()}
     per_second = _units_per_second(table, times, wanted, _LONGEST_USUAL_INTERVAL)
     records: dict[str, Trace | Events] = {}
@@ -266,8 +266,8 @@ def _traces_of_table(table: Table, options: _TraceOptions) -> _File:
     time = None if options.rate else _time_column(table, options.time)
     table.source.account.take_columns({"time": time})
     numbers = [name for name in (signal, minus, time) if name is not None]
-    counters = counter_columns(table, numbers) if options.rate else {}
-    animals = rows_by_animal(table, numbers, list(counters.values()), time, options.wanted)
+    counters = read_counters(table, numbers) if options.rate else {}
+    animals = rows_by_animal(table, numbers, time, options.wanted)
     if len(animals.rows) > 1 and not options.wanted.subject:
         with about(table.source.path):
             require_named_turns(animals, time)

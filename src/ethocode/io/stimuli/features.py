@@ -22,7 +22,7 @@ from ethocode.io.tables.names import TIME, TRIAL, matching_columns
 from ethocode.io.tables.samples import (
     FRAME,
     blank_rows_before,
-    counter_columns,
+    read_counters,
     read_samples,
     require_usual_size,
     sample_numbers,
@@ -133,8 +133,8 @@ def _samples_of_table(table: Table, options: StimulusOptions) -> _Samples:
     names = _feature_columns(table, options.features, time_column)
     table.source.account.take("features", listed(map(repr, names), MOST_OFFERED))
     if options.rate:
-        counters = counter_columns(table, names)
-        frame, notes = read_samples(table, names, list(counters.values()), missing)
+        counters = read_counters(table, names)
+        frame, notes = read_samples(table, names, [], missing)
         with about(table.source.path):
             ticks = sample_numbers(frame, counters, blank_rows_before(frame), table)
             require_few_gaps(ticks / options.rate, 1 / options.rate)

@@ -1,6 +1,7 @@
 """Read columns of samples, and place their rows in time where only a rate is given."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,9 @@ FRAME = tuple(
     noun + ending for ending in ("", "_number", "_no", "_index") for noun in ("frame", "sample")
 )
 # The columns that show the order of samples, by role.
-COUNTERS: dict[str, Names] = {"frame": FRAME, "clock": SAMPLE_TIME}
+_COUNTERS: dict[str, Names] = {"frame": FRAME, "clock": SAMPLE_TIME}
 # No measurement or time is this large, but the squares of such a number overflow.
-LARGEST_VALUE = 1e100
+_LARGEST_VALUE = 1e100
 
 
 def read_samples(
@@ -48,16 +49,20 @@ def require_usual_size(values: np.ndarray, place: object) -> None:
     if values.dtype.kind != "f":
         return
     largest = float(np.fmax.reduce(np.abs(values), axis=None, initial=0))
-    if largest > LARGEST_VALUE:
+    if largest > _LARGEST_VALUE:
         raise InputError(
             f"{place} holds a value of size {largest:.3g}, which is too large to be data. Mend "
             "it, or mark it as missing with NaN."
         )
 
 
-def counter_columns(table: Table, used: Sequence[str]) -> dict[str, str]:
-    """Return the column of frame numbers and that of times, by role, if the table has them."""
-    return key_columns(table, COUNTERS, used)
+def read_counters(table: Table, used: Sequence[str]) -> dict[str, pd.Series]:
+    """Return the frame numbers and the times, by role, if the table has them as numbers."""
+    counters = {}
+    for role, name in key_columns(table, _COUNTERS, used).items():
+        with suppress(InputError):  # such as the time of day, which nobody asked to read
+            counters[role] = table.read(numbers=[name])[name]
+    return counters
 
 
 def blank_rows_before(frame: pd.DataFrame) -> np.ndarray:
@@ -69,16 +74,16 @@ def blank_rows_before(frame: pd.DataFrame) -> np.ndarray:
 
 
 def sample_numbers(
-    rows: pd.DataFrame, counters: dict[str, str], blanks: np.ndarray, table: Table
+    rows: pd.DataFrame, counters: dict[str, pd.Series], blanks: np.ndarray, table: Table
 ) -> np.ndarray:
     """Return the number of each row's sample, from 0, and refuse rows that are out of order.
 
     Frame numbers show which samples were lost. Without them, each of the `blanks` is one.
     """
     by_row = np.arange(len(rows)) + blanks - blanks[0]
-    for role, name in counters.items():
-        text = rows[name].astype("str").str.replace(",", ".")
-        counts = pd.to_numeric(text, errors="coerce").to_numpy(float)
+    for role, counter in counters.items():
+        name = str(counter.name)
+        counts = counter.reindex(rows.index).to_numpy()
         steps = np.diff(counts)
         if len(steps) == 0 or np.isnan(steps).any():
             continue

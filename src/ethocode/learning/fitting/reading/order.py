@@ -139,12 +139,15 @@ def _look_ordered(
 
 
 def _count_up(numbers: pd.Series, series: list[np.ndarray], content: pd.DataFrame) -> bool:
-    """Tell whether each series of numbers rises, but for fresh starts that are no mere copies."""
+    """Tell whether each series of numbers goes down only to start again, and has no mere copies.
+
+    Rows with one number that differ otherwise are the parts of a trial, such as its tones.
+    """
     by_series = numbers.groupby(series)
     step = by_series.diff()
     starts_again = (step < 0) & (numbers <= by_series.transform("first").clip(lower=1))
-    if ((step <= 0) & ~starts_again).any():
+    if ((step < 0) & ~starts_again).any():
         return False
-    is_later = starts_again.groupby(series).cummax()
+    is_repeat = (step == 0) | starts_again.groupby(series).cummax()
     is_copy = pd.concat([content, numbers], axis=1, ignore_index=True).duplicated()
-    return not (is_later.any() and is_copy[is_later].all())
+    return not (is_repeat.any() and is_copy[is_repeat].all())
