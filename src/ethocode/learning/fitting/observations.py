@@ -51,7 +51,7 @@ class Observations:
         "choice"; "signal"; or that of the responses: "binary", "continuous", "share", "count" or
         "successes".
     subjects
-        The names of the animals.
+        The names of the animals: as they first appear or, if the rows are shuffled, sorted.
     compounds
         Each set of cues that was shown, or each option. Where sequences have different options,
         these are each sequence's first, second and so on.
