@@ -158,6 +158,8 @@ def test_a_table_of_traces_loses_its_codes_its_mean_and_its_session():
     (recording,) = read(table.assign(time=table.index / 10), ONE.trials).recordings
     values[100, 0] = np.nan
     assert_array_equal(list(recording.traces.values()), values.T)
+    with pytest.raises(InputError, match="row 7: the time is missing"):
+        read(table.assign(time=pd.Series(table.index / 10).drop(5)), ONE.trials)
 
 
 # Onsets

@@ -13,28 +13,39 @@ _HARMLESS_SHARE = 0.01
 
 
 def notes_on_copies(trains: Mapping[str, np.ndarray]) -> list[Note]:
-    """Refuse a unit whose spikes are all listed twice, and warn of one with many such."""
-    suspects = []
-    for unit, train in trains.items():
-        intervals = np.diff(np.sort(train))
-        copies = np.count_nonzero(intervals == 0)
-        if copies < max(_FEWEST_COPIES, _HARMLESS_SHARE * len(train)):
-            continue
-        times, repeats = np.unique(train, return_counts=True)
-        if len(times) >= _FEWEST_COPIES and np.gcd.reduce(repeats) > 1:
-            raise InputError(
-                f"Every spike of unit {unit} is listed more than once. Remove the copies, or add "
-                "the column that tells them apart, such as session."
-            )
-        if copies > 2 * _shortest_intervals(intervals):
-            suspects.append(unit)
+    """Refuse a table whose spikes are all listed twice, and warn of units with many such."""
+    if _are_all_copied(trains):
+        raise InputError(
+            "Every spike is listed more than once. Remove the copies, or add the column that tells "
+            "them apart, such as session."
+        )
+    suspects = [unit for unit, train in trains.items() if _has_many_doubles(train)]
     if not suspects:
         return []
     text = f"Many spikes of unit {listed(suspects)} are listed twice, and were counted twice."
     return [Note(text, NoteKind.SUSPECT_INPUT, concerns=suspects)]
 
 
-def _shortest_intervals(intervals: np.ndarray) -> int:
-    """Count the intervals of one tick of the clock. Rounding makes about half as many ties."""
-    positive = intervals[intervals > 0]
-    return int(np.count_nonzero(positive < 1.5 * positive.min(initial=np.inf)))
+def _are_all_copied(trains: Mapping[str, np.ndarray]) -> bool:
+    """Tell whether every time comes k > 1 times, or by chance a multiple of that."""
+    repeats = []
+    for train in trains.values():
+        _, own = np.unique(train, return_counts=True)
+        if (own == 1).any():
+            return False
+        repeats.append(own)
+    every = np.concatenate(repeats)
+    return len(every) >= _FEWEST_COPIES and bool(np.median(every) == np.gcd.reduce(every))
+
+
+def _has_many_doubles(train: np.ndarray) -> bool:
+    """Tell more pairs of equal times than rounding explains.
+
+    Rounding makes about half as many pairs as there are intervals of one tick of the clock.
+    """
+    times, repeats = np.unique(train, return_counts=True)
+    doubles = np.count_nonzero(repeats == 2)
+    if doubles < max(_FEWEST_COPIES, _HARMLESS_SHARE * len(train)):
+        return False
+    intervals = np.diff(times)
+    return bool(doubles > 2 * np.count_nonzero(intervals < 1.5 * intervals.min()))

@@ -51,7 +51,7 @@ def is_table_of_samples(table: Table, columns: Columns) -> bool:
         return False
     if columns.read_as is not None or time_column is None:
         return True
-    return is_sampling_clock(table.read(numbers=[time_column])[time_column].to_numpy())
+    return is_sampling_clock(table.read(numbers=[time_column])[time_column].dropna().to_numpy())
 
 
 def traces_in_table(table: Table, columns: Columns) -> Traces:
@@ -72,6 +72,7 @@ def traces_in_table(table: Table, columns: Columns) -> Traces:
         frame = frame.reindex(range(frame.index[0], frame.index[-1] + 1))
         times = _times_from_rate(table, len(frame), columns)
     else:
+        table.require_filled(frame[[time_column]])
         times = _in_seconds(table, time_column, frame[time_column].to_numpy(), columns)
     table.source.account.take_columns({"time": time_column})
     values, notes = _without_codes(frame[names].to_numpy().T, columns)
