@@ -47,7 +47,7 @@ class Decoding(Result):
         The calibrated probability of each stimulus on each tested trial.
     statistic
         What the test compares, (..., null, labelling): the true labelling, and then the shuffles.
-        Under runs and drift, it is in standard errors above chance.
+        Under runs and drift, it is the excess over chance, also in standard errors.
     """
 
     accuracy: Score

@@ -83,9 +83,9 @@ def test_the_null_equals_decoding_each_relabelling_afresh(decoder, select, runs,
         for codes in np.vstack(list(plan.labellings(seeds(7, 2)[1], 3)))
     ]
     found = decode(stimulus, counts, decoder, permutations=3, rng=7, **options)
-    assert_allclose(found.statistic[0], [one.statistic.item() for one in afresh])
-    above_chance = [one.balanced_accuracy.value > 1 / 3 for one in afresh]
-    assert (found.statistic[0] > 0).values.tolist() == above_chance
+    accuracy = [one.balanced_accuracy.value for one in afresh]
+    assert_allclose(found.statistic[0] + 1 / 3, accuracy)
+    assert_allclose(found.statistic[1], [one.statistic[1].item() for one in afresh])
     assert NoteKind.UNRELIABLE in [note.kind for note in found.accuracy.notes]
 
 

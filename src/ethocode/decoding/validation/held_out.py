@@ -114,7 +114,8 @@ class Validation:
                 for null, correct in enumerate(self._correct_classes(labellings)):
                     self.plan.add_to_totals(totals[null], done, scores, correct, split)
                 done += len(labellings)
-        return true_scores, np.stack([self.plan.statistic(own) for own in totals], axis=1)
+        statistics = [statistic for own in totals for statistic in self.plan.statistics(own)]
+        return true_scores, np.stack(statistics, axis=1)
 
     def _correct_classes(self, labellings: np.ndarray) -> list[np.ndarray]:
         """Return, for each null, the class (labelling, trial) that counts as correct."""

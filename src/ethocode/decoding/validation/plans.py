@@ -113,9 +113,9 @@ class Plan:
         correct = np.ascontiguousarray(codes[:, split.test])
         add_correct(totals[0], first, scores, correct, self._trial_weights)
 
-    def statistic(self, totals: np.ndarray) -> np.ndarray:
-        """Return the balanced accuracy, (bin, labelling)."""
-        return totals[0]
+    def statistics(self, totals: np.ndarray) -> list[np.ndarray]:
+        """Return all that must stand out in the test, (bin, labelling): the balanced accuracy."""
+        return [totals[0]]
 
     @cached_property
     def _trial_weights(self) -> np.ndarray:

@@ -114,14 +114,15 @@ class RunPlan(Plan):
         totals[0, :, first : first + len(codes)] += parts.sum(axis=2)
         totals[1, :, first : first + len(codes)] += np.vecdot(parts, parts)
 
-    def statistic(self, totals: np.ndarray) -> np.ndarray:
-        """Return the adjusted balanced accuracy in standard errors above chance, (bin, labelling).
+    def statistics(self, totals: np.ndarray) -> list[np.ndarray]:
+        """Return the adjusted balanced accuracy less chance, and that over its standard error.
 
-        Relabellings differ in how many changes fall inside a fold, and in how often drift gives a
-        whole fold one answer. Their plain accuracies would scatter less than the true labels' does.
+        Relabellings are only roughly like the true labels: they differ in how many changes fall
+        inside a fold, and in how often drift gives a whole fold one answer. Either statistic alone
+        gives up to 8% false alarms in some design, so both must stand out.
         """
         excess, variance = totals
-        return excess / np.sqrt(np.maximum(variance, _LEAST_VARIANCE))
+        return [excess, excess / np.sqrt(np.maximum(variance, _LEAST_VARIANCE))]
 
     @cached_property
     def _session_shares(self) -> np.ndarray:

@@ -28,9 +28,9 @@ _STRETCHES = (
     "Where labels came in runs and responses drifted, the folds of a single recording were "
     "consecutive stretches of the session. Training left out the trials beside the test fold, up "
     "to the lag at which labels agreed only by chance, or half a fold. Scores were adjusted for a "
-    "straight line over the trials of each fold, and intervals counted runs. For the test, the "
-    "accuracy was measured in standard errors above chance, "
-    "neighbouring runs changed places, and the labels were rotated."
+    "straight line over the trials of each fold, and intervals counted runs and folds. For the "
+    "test, neighbouring runs changed places and the labels were rotated; the accuracy had to stand "
+    "out both as it was and in standard errors above chance."
 )
 _NEIGHBOURS = (
     "A recording with runs and drift that was pooled or balanced gave only sets of neighbouring "
