@@ -77,3 +77,73 @@ def test_results_are_whole_although_a_worker_stops(cluster, tmp_path):
         expected += [ec.dynamics.nonlinearity(series[:90], 19, seed) for seed in range(12)]
     for ours, theirs in zip([spread, *found], expected, strict=True):
         xr.testing.assert_identical(ours.to_dataset(), theirs.to_dataset())
+
+
+@pytest.fixture
+def empty_cluster():
+    """A scheduler whose workers, if any are added, are threads of this process."""
+    with distributed.LocalCluster(
+        n_workers=0,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+        worker_dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+    ) as started:
+        yield started
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    for name in ("_WAIT_FOR_FIRST_WORKER_S", "_WAIT_FOR_LOST_WORKERS_S", "_CONNECTION_TIMEOUT_S"):
+        monkeypatch.setattr(f"ethocode.compute.dask_cluster.{name}", 1)
+    monkeypatch.setattr("ethocode.compute.dask_cluster._LOOK_EVERY_S", 0.1)
+
+
+def map_and_then(cluster, action):
+    with ec.stats.workers(scheduler=cluster.scheduler_address):
+        parallel_map(time.sleep, [0, *[0.5] * 40], label="", done=lambda *_: action())
+
+
+def test_a_closed_scheduler_gives_one_message(empty_cluster, impatient, refusal):
+    address = empty_cluster.scheduler_address
+    empty_cluster.close()
+    assert "No Dask scheduler answers" in refusal(f"learn A+ --scheduler {address}")
+
+
+def test_a_scheduler_that_stops_in_the_run_gives_one_message(empty_cluster, impatient):
+    empty_cluster.scale(1)
+    empty_cluster.wait_for_workers(1)
+    with pytest.raises(ec.InputError, match="stopped answering"):
+        map_and_then(empty_cluster, lambda: empty_cluster.sync(empty_cluster.scheduler.close))
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_run_without_workers_says_so_and_ends(workers, empty_cluster, impatient, caplog):
+    empty_cluster.scale(workers)
+    if workers:
+        empty_cluster.wait_for_workers(workers)
+
+    def stop_workers():
+        for worker in list(empty_cluster.workers.values()):
+            empty_cluster.sync(worker.close)
+
+    with pytest.raises(ec.InputError, match="no workers for 1 s"):
+        map_and_then(empty_cluster, stop_workers)
+    assert "has no workers" in caplog.text
+
+
+def test_a_task_s_own_error_is_not_blamed_on_the_cluster(cluster):
+    with (
+        ec.stats.workers(scheduler=cluster.scheduler_address),
+        pytest.raises(ValueError, match="x"),
+    ):
+        parallel_map(int, ["1", "x"], label="")
+
+
+def test_workers_with_other_code_are_refused(cluster, monkeypatch):
+    monkeypatch.setattr("ethocode.compute.dask_cluster.code_checksum", lambda: "newer")
+    with pytest.raises(ec.InputError, match="other code"):
+        map_and_then(cluster, lambda: None)

@@ -9,25 +9,39 @@ from collections.abc import Sequence
 from cyclopts import CycloptsError
 
 from ethocode.cli.app import run_line
+from ethocode.cli.commands.rerun import NumbersDiffer
+from ethocode.cli.running import StoppedAfterSaving, complain
 from ethocode.core import InputError
 
+_NUMBERS_DIFFER = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit status: 2 for bad input, and 130 after Ctrl-C."""
+    """Run one command, and return its exit status.
+
+    That is 1 if a rerun gives other numbers, 2 for bad input, and 130 after Ctrl-C.
+    """
     if arguments is None:
         arguments = sys.argv[1:]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal can show every label
     try:
         run_line(list(arguments))
+    except NumbersDiffer:
+        return _NUMBERS_DIFFER
     except (InputError, CycloptsError, OSError) as error:
-        print(f"ethocode: {error}", file=sys.stderr)
+        complain(str(error))
         return _BAD_INPUT
+    except MemoryError:
+        complain("The memory ran out. Use wider bins, a shorter span, fewer units or fewer --jobs.")
+        return _BAD_INPUT
+    except StoppedAfterSaving as stop:
+        complain(f"Stopped, but the new results were already saved in {stop.folder}.")
+        return _INTERRUPTED
     except KeyboardInterrupt:
-        print("ethocode: Stopped. Earlier results are untouched.", file=sys.stderr)
+        complain("Stopped. Earlier results are untouched.")
         return _INTERRUPTED
     return 0
 

@@ -1,26 +1,38 @@
 """Turn the table of commands into a parser, and run what a command line asks for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from cyclopts import App, Parameter
 
 from ethocode import __version__
 from ethocode.cli.commands import COMMANDS
-from ethocode.cli.running import Job, execute
-from ethocode.core import InputError
+from ethocode.cli.patterns import expanded
+from ethocode.cli.running import Job, essential, execute
+from ethocode.core import InputError, require_unicode
+
+if TYPE_CHECKING:
+    from xarray import DataTree
 
 _REPEATING = "An option that takes several values is repeated, as in --model delta --model step."
 
 
-def run_line(words: Sequence[str]) -> None:
-    """Parse a command line and carry it out. Its messages name flags in place of arguments."""
+def run_line(words: Sequence[str], afterwards: Callable[["DataTree"], None] | None = None) -> None:
+    """Parse a command line and carry it out. Its messages name flags in place of arguments.
+
+    `afterwards` is called with the results, once they are saved and shown.
+    """
     with_flags = partial(_with_flags, words)
     try:
-        job = _APP(words, exit_on_error=False, print_error=False)
+        for word in essential(words):
+            require_unicode(word)
+        command, given, _ = _APP.parse_args(words, exit_on_error=False, print_error=False)
+        options = {name: expanded(value) for name, value in given.kwargs.items()}
+        job = command(*map(expanded, given.args), **options)
         if isinstance(job, Job):
-            execute(job, words, with_flags)
+            execute(job, words, with_flags, afterwards)
     except InputError as error:
         raise InputError(with_flags(str(error))) from error
 
@@ -34,8 +46,6 @@ def _build_app() -> App:
         help_epilogue=_REPEATING,
         version=__version__,
         help_format="plaintext",
-        suppress_keyboard_interrupt=False,
-        result_action="return_value",
     )
     for position, (name, command) in enumerate(COMMANDS.items()):
         defaults = Parameter(

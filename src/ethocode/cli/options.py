@@ -29,7 +29,7 @@ class Run:
     out
         The folder for report.html, summary.csv and results.nc. By default a new one.
     overwrite
-        Replace earlier results in that folder.
+        Replace earlier results in that folder, but never an input or a file of your own.
     seed
         The same seed gives the same numbers.
     jobs

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ethocode.analyses.tree import described
+from ethocode.core import printable
 from ethocode.io.account import Line
 from ethocode.io.results.saving import REPORT, RESULTS, SUMMARY
 from ethocode.report.summary import readable, summary_table
@@ -32,18 +33,19 @@ def show(tree: xr.DataTree, folder: Path) -> None:
     console.soft_wrap = True
     for verdict in described(tree, "verdicts"):
         if verdict["warning"]:
-            console.print(Text.assemble(("Warning: ", "bold yellow"), verdict["text"]))
+            console.print(Text.assemble(("Warning: ", "bold yellow"), printable(verdict["text"])))
         else:
-            console.print(verdict["text"])
+            console.print(printable(verdict["text"]))
     for note in described(tree, "notes"):
-        console.print(f"Note: {note}", style="dim")
-    console.print(f"\nReport: {folder / REPORT} (with {SUMMARY} and {RESULTS})")
+        console.print(printable(f"Note: {note}"), style="dim")
+    console.print(printable(f"\nReport: {folder / REPORT} (with {SUMMARY} and {RESULTS})"))
 
 
 def _show_account(console: Console, lines: list[Line]) -> None:
     """Say what was read, before what was made of it."""
     for line in lines[:_MOST_ACCOUNT_LINES]:
-        console.print(Text.assemble((f"{line['about']}: ", "bold"), line["text"]), soft_wrap=True)
+        about = printable(f"{line['about']}: ")
+        console.print(Text.assemble((about, "bold"), printable(line["text"])), soft_wrap=True)
     if len(lines) > _MOST_ACCOUNT_LINES:
         console.print(f"The rest of what was read, and how, is in {REPORT}.")
 
@@ -57,9 +59,9 @@ def _table(tree: xr.DataTree) -> Table:
         shown = shown.drop(columns="measure").rename(columns={"value": only_measure})
     table = Table(box=box.SIMPLE_HEAD, caption=caption, pad_edge=False, collapse_padding=True)
     for name in shown:
-        table.add_column(name, overflow="fold")
+        table.add_column(printable(name), overflow="fold")
     for row in shown.itertuples(index=False):
-        table.add_row(*map(Text, row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     return table
 
 

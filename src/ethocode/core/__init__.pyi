@@ -3,6 +3,7 @@ from .batch import labelled as labelled
 from .checks import InputError as InputError
 from .checks import choose as choose
 from .checks import require_extra as require_extra
+from .checks import require_unicode as require_unicode
 from .checks import require_whole as require_whole
 from .estimate import Estimate as Estimate
 from .estimate import Values as Values

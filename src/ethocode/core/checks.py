@@ -35,6 +35,16 @@ def require_whole(argument: str, value: object, least: int, most: int | None = N
         raise InputError(f"`{argument}` is limited to {most:,}; got {int(value):,}.")
 
 
+def require_unicode(name: str) -> None:
+    """Refuse a name whose bytes are not text, since no result could hold it."""
+    try:
+        name.encode()
+    except UnicodeEncodeError:
+        raise InputError(
+            f"{name} is not written in UTF-8. Rename it, or type its accents again."
+        ) from None
+
+
 def require_extra(extra: str, module: str) -> None:
     """Refuse to go on without an optional dependency, and say how to get it."""
     if find_spec(module) is None:

@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from enum import StrEnum
 from typing import Any, Self
 
+from ethocode.core.wording import printable
+
 
 class Severity(StrEnum):
     """How much a note matters.
@@ -207,7 +209,7 @@ def distinct_notes(notes: Iterable[str]) -> tuple[Note, ...]:
 def with_notes(text: str, notes: Iterable[str]) -> str:
     """Return a result's text, followed by a line for each note."""
     lines = [f"Note: {note}" for note in notes]
-    return "\n".join([text, *lines])
+    return printable("\n".join([text, *lines]))
 
 
 def notes_to_attrs(notes: Iterable[str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from ethocode.core import InputError, Note, NoteKind
+from ethocode.core import InputError, Note, NoteKind, require_unicode
 from ethocode.io.account import Account
 
 _GIB = 2**30
@@ -69,6 +69,7 @@ def require_file(path: Path, limited: bool = True) -> Source:
         raise InputError(f"{path} is a folder, not a file.")
     if not path.is_file():
         raise InputError(f"{path} does not exist; check the path.")
+    require_unicode(str(path))
     size = path.stat().st_size
     if size == 0:
         raise InputError(f"{path} is empty.")

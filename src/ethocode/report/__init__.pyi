@@ -1,7 +1,7 @@
+from .differences import same_numbers as same_numbers
 from .html import figures as figures
 from .html import report_html as report_html
 from .outputs import save as save
 from .spreadsheet import workbook as workbook
-from .summary import same_numbers as same_numbers
 from .summary import summary_table as summary_table
 from .summary import time_course_table as time_course_table

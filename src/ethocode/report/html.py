@@ -9,7 +9,7 @@ import jinja2
 import xarray as xr
 
 from ethocode.analyses.tree import described
-from ethocode.core import choose
+from ethocode.core import choose, printable
 from ethocode.report import pages
 from ethocode.report.layout import Page, Section
 from ethocode.report.references import REFERENCES
@@ -50,7 +50,7 @@ def report_html(tree: xr.DataTree) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    return templates.get_template("report.html.jinja").render(
+    html = templates.get_template("report.html.jinja").render(
         page=page,
         sections=[(section, image_of(section)) for section in page.sections],
         references=sorted({REFERENCES[key] for key in page.references}),
@@ -62,6 +62,7 @@ def report_html(tree: xr.DataTree) -> str:
         notes=described(tree, "notes"),
         inputs=described(tree, "inputs"),
     )
+    return printable(html)
 
 
 def figures(tree: xr.DataTree) -> dict[str, bytes]:

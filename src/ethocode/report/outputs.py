@@ -5,7 +5,9 @@ from pathlib import Path
 
 import xarray as xr
 
+from ethocode.analyses.tree import described
 from ethocode.io.results.netcdf import results_bytes
+from ethocode.io.results.ownership import replaceable_files
 from ethocode.io.results.saving import (
     REPORT,
     RESULTS,
@@ -13,7 +15,11 @@ from ethocode.io.results.saving import (
     TIME_COURSES,
     TRIALS,
     Content,
-    write_files,
+    checksum,
+    draft_folder,
+    exchange,
+    require_writable,
+    write_file,
 )
 from ethocode.report.html import report_html
 from ethocode.report.summary import summary_csv, time_course_csv, time_course_nodes, trials_csv
@@ -26,7 +32,7 @@ def save(
     overwrite: bool = False,
     extra: Mapping[str, bytes] | None = None,
 ) -> None:
-    """Write `report.html`, `summary.csv` and `results.nc`; each appears whole or not at all.
+    """Write `report.html`, `summary.csv` and `results.nc`; they appear together or not at all.
 
     A result with time courses also gets `time_courses.csv`, and a fit `fitted_trials.csv`.
 
@@ -37,19 +43,32 @@ def save(
     folder
         Where to write. It is made if need be.
     overwrite
-        Whether to replace earlier results.
+        Whether to replace earlier results, with their figures and workbook. An input, and a file
+        that ethocode did not write, is never replaced.
     extra
         Further files to write with them, by name.
     """
+    folder = Path(folder)
+    require_writable(folder)
+    files = _companions(tree) | dict(extra or {})
+    inputs = [Path(source["path"]) for source in described(tree, "inputs")]
+    with draft_folder(folder) as drafts:
+        for name, content in files.items():
+            write_file(drafts / name, content)
+        checksums = {name: checksum(drafts / name) for name in files}
+        write_file(drafts / RESULTS, results_bytes(tree, checksums))
+        earlier = replaceable_files(folder, [*files, RESULTS], inputs, overwrite=overwrite)
+        exchange(folder, earlier, drafts)
+
+
+def _companions(tree: xr.DataTree) -> dict[str, Content]:
+    """Return the report and the tables of a result, by the names of their files."""
     files: dict[str, Content] = {
         REPORT: report_html(tree).encode(),
         SUMMARY: summary_csv(tree).encode(),
-        RESULTS: results_bytes(tree),
     }
     if time_course_nodes(tree):
         files[TIME_COURSES] = time_course_csv(tree)
     if tree.attrs.get("command") == "fit" and "trials" in tree:  # older fits have none
         files[TRIALS] = trials_csv(tree).encode()
-    if extra is not None:
-        files.update(extra)
-    write_files(Path(folder), files, overwrite=overwrite)
+    return files

@@ -16,7 +16,7 @@ from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 from xlsxwriter.worksheet import Worksheet
 
 from ethocode import learning
-from ethocode.core import InputError
+from ethocode.core import InputError, printable
 from ethocode.report.style import PALETTE
 
 _MOST_CELLS = 500_000
@@ -190,7 +190,7 @@ class _GroupSheet:
             }
             chart.add_series(series)
         # The space keeps a name such as =A!B1 from being read as a reference.
-        chart.set_title({"name": f" {group}"})
+        chart.set_title({"name": printable(f" {group}")})
         chart.set_x_axis({"name": "Trial", "max": trials, "label_position": "low"})
         chart.set_y_axis({"name": "Associative strength"})
         chart.set_size({"width": 640, "height": 360})

@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from ethocode.compute import blocks
-from ethocode.core import UNDEFINED, value_and_interval
+from ethocode.core import UNDEFINED, printable, value_and_interval
 
 _FIRST_COLUMNS = ["source", "measure", "value", "low", "high", "p_value", "unit"]
 # The columns that tell apart the rows of one source and measure.
@@ -33,6 +33,9 @@ _OWN_COLUMNS = {
 # The method of the values that a model predicts for given parameters.
 _MODEL_PREDICTION = "simulation"
 _SOURCES_AT_ONCE = 500
+# Excel reads UTF-8 only after this mark. Some programs take it for part of the first heading, so a
+# file that is the same in every encoding goes without.
+_BYTE_ORDER_MARK = "\ufeff"
 _STARTS_A_FORMULA = re.compile(r"[=+\-@\t\r]")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+\.?\d*")
 
@@ -82,6 +85,8 @@ def time_course_table(tree: xr.DataTree) -> pd.DataFrame | None:
 
 def time_course_csv(tree: xr.DataTree) -> Iterator[bytes]:
     """Yield that table as CSV, a block at a time, since it can have millions of rows."""
+    if not all(map(_has_only_ascii, time_course_nodes(tree))):
+        yield _BYTE_ORDER_MARK.encode()
     for index, block in enumerate(_time_course_blocks(tree)):
         # Seven digits are more than an estimate has, and make a file half as large.
         shortened = block.astype(dict.fromkeys(block.select_dtypes(float), np.float32))
@@ -108,29 +113,9 @@ def _time_course_blocks(tree: xr.DataTree) -> Iterator[pd.DataFrame]:
             yield rows.reindex(columns=list(dict.fromkeys(columns)))
 
 
-def same_numbers(first: xr.DataTree, second: xr.DataTree) -> bool:
-    """Compare two results.
-
-    Parameters
-    ----------
-    first, second
-        From one of `analyses`, or from `io.load_results`.
-
-    Returns
-    -------
-    bool
-        Whether their summaries agree, to the rounding that machines differ by.
-    """
-    ours = summary_table(first).select_dtypes("number")
-    theirs = summary_table(second).select_dtypes("number")
-    if ours.shape != theirs.shape:
-        return False
-    return np.allclose(ours, theirs, rtol=1e-6, atol=1e-9, equal_nan=True)
-
-
 def summary_csv(tree: xr.DataTree) -> str:
     """Return the summary table as CSV."""
-    return _csv(summary_table(tree))
+    return _marked(_csv(summary_table(tree)))
 
 
 def curves_csv(tree: xr.DataTree) -> str:
@@ -138,7 +123,7 @@ def curves_csv(tree: xr.DataTree) -> str:
     by_model = {}
     for curves in tree["curves"].children.values():
         by_model[curves.attrs["name"]] = curves.strength.reset_coords(drop=True).to_series()
-    return _csv(pd.concat(by_model, names=["model"]).dropna().reset_index())
+    return _marked(_csv(pd.concat(by_model, names=["model"]).dropna().reset_index()))
 
 
 def trials_csv(tree: xr.DataTree) -> str:
@@ -146,7 +131,7 @@ def trials_csv(tree: xr.DataTree) -> str:
     node = tree["trials"]
     columns = [node[f"column_{number}"] for number in range(len(node.data_vars))]
     table = pd.DataFrame({column.attrs["heading"]: column.values for column in columns})
-    return _csv(table.assign(model=node.attrs["model"]))
+    return _marked(_csv(table.assign(model=node.attrs["model"])))
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -215,7 +200,21 @@ def _csv(table: pd.DataFrame, *, header: bool = True) -> str:
         codes, distinct = pd.factorize(table[name], use_na_sentinel=False)
         safe[name] = distinct.map(_kept_as_text)[codes]
     safe.columns = table.columns.map(_kept_as_text)
-    return safe.to_csv(index=False, header=header, lineterminator="\n")
+    return printable(safe.to_csv(index=False, header=header, lineterminator="\n"))
+
+
+def _marked(text: str) -> str:
+    """Mark CSV as UTF-8, if it has accents or the like."""
+    return text if text.isascii() else _BYTE_ORDER_MARK + text
+
+
+def _has_only_ascii(node: xr.DataTree) -> bool:
+    """Tell whether all the text in a time course's rows is ASCII."""
+    texts = [node.attrs.get(key, "") for key in ("time_course", "unit", "by")]
+    for labels in node.to_dataset(inherit=False).variables.values():
+        if labels.dtype.kind in "OUT":
+            texts.extend(labels.values.ravel())
+    return all(str(text).isascii() for text in texts)
 
 
 def _kept_as_text(cell: object) -> object:

@@ -10,6 +10,7 @@ from ethocode.analyses.commands.learn.settings import LearnSettings
 from ethocode.cli.options import FIELDS, Run, parameter_values, seeded
 from ethocode.cli.running import Job
 from ethocode.core import InputError
+from ethocode.io.results.saving import WORKBOOK
 
 _DESIGN_FILES = (".rw", ".txt", ".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
@@ -94,7 +95,7 @@ def learn(
     models = _models(chosen, plan, ec.analyses.usual_model(source))
     files = {}
     if xlsx:
-        files["learn.xlsx"] = _workbook(plan, models, run.seed)
+        files[WORKBOOK] = _workbook(plan, models, run.seed)
     return Job(run, lambda: ec.analyses.learn(source, *models, **seeded(settings, run)), files)
 
 

@@ -1,23 +1,30 @@
 """`ethocode rerun`."""
 
 import json
-import shlex
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import ethocode as ec
 from ethocode.cli.options import Run
-from ethocode.cli.running import essential, folder_for
-from ethocode.core import InputError, listed
-from ethocode.io.files import require_file
+from ethocode.cli.running import essential
+from ethocode.core import InputError, listed, printable, shell_line
+from ethocode.io.files import damaged, require_file
+from ethocode.io.results.ownership import is_same_file
 from ethocode.io.results.saving import RESULTS
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
 
+class NumbersDiffer(Exception):
+    """The repeated analysis was saved, and it did not give the earlier numbers."""
+
+
 def rerun(results: Path, /, *, run: Run = Run()) -> None:
     """Repeat the analysis that made saved results, and check that the numbers are the same.
+
+    If they differ, the exit status is 1.
 
     Parameters
     ----------
@@ -27,13 +34,28 @@ def rerun(results: Path, /, *, run: Run = Run()) -> None:
     from ethocode.cli.app import run_line
 
     before = ec.io.load_results(results)
-    words = _saved_command(before, results)
-    _require_same_inputs(before, words)
-    folder = folder_for(words[0], run)
-    run_line([*words, *_where_and_how(run, folder)])
-    after = ec.io.load_results(folder / RESULTS)
-    outcome = "are the same as" if ec.report.same_numbers(before, after) else "differ from"
-    print(f"The numbers {outcome} the saved ones (v{before.attrs['ethocode_version']}).")
+    if run.out is not None and is_same_file(results, run.out / RESULTS):
+        raise InputError(f"The rerun would replace {results}, its input. Choose another folder.")
+    with damaged(results, "results"):
+        words = _saved_command(before, results)
+        _require_same_inputs(before, words)
+    command, *arguments = words
+    # Before the saved words, since those may hold a "--", after which nothing is an option.
+    run_line([command, *_where_and_how(run), *arguments], afterwards=partial(_compare, before))
+
+
+def _compare(before: "DataTree", after: "DataTree") -> None:
+    """Say whether the numbers are the same, and if not, what may be the cause."""
+    from ethocode.report.differences import changed_measures, possible_causes
+
+    saved = f"the saved ones (v{before.attrs['ethocode_version']})"
+    changed = changed_measures(before, after)
+    if not changed:
+        print(printable(f"The numbers are the same as {saved}."))
+        return
+    print(printable(f"The numbers differ from {saved}, in: {listed(changed)}."))
+    print(printable("\n".join(possible_causes(before, after))))
+    raise NumbersDiffer
 
 
 def _saved_command(tree: "DataTree", results: Path) -> list[str]:
@@ -53,15 +75,17 @@ def _require_same_inputs(tree: "DataTree", words: list[str]) -> None:
         if source.sha256 != saved["sha256"]:
             changed.append(saved["path"])
     if changed:
-        line = shlex.join(["ethocode", *words])
+        line = shell_line(["ethocode", *words])
         raise InputError(
             f"These inputs have changed since: {listed(changed)}. To go on, run: {line}"
         )
 
 
-def _where_and_how(run: Run, folder: Path) -> list[str]:
+def _where_and_how(run: Run) -> list[str]:
     """Return this run's options as words, but for the seed, which stays the saved one."""
-    words = [f"--out={folder}"]
+    words = []
+    if run.out is not None:
+        words.append(f"--out={run.out}")
     if run.jobs is not None:
         words.append(f"--jobs={run.jobs}")
     if run.scheduler is not None:

@@ -1,14 +1,12 @@
 """The result of `inspect`, and the facts and commands that several formats share."""
 
-import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ethocode import dynamics
-from ethocode.core import InputError
+from ethocode.core import InputError, printable, shell_line
 
 # The most columns, variables or periods that are described.
 MOST_DESCRIBED = 40
@@ -26,8 +24,6 @@ PLACEHOLDERS = {
 }
 # In seconds from the onset.
 USUAL_WINDOW = (0, 0.5)
-# A file's own text could otherwise move the cursor or recolour the terminal.
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f]")
 
 
 @dataclass(frozen=True)
@@ -65,8 +61,8 @@ class Inspection:
             lines += ["", "To settle first:", f"  {self.question}"]
         lines.append("")
         lines.append("Next, with anything in capitals filled in:")
-        lines.append(f"  {shlex.join(['ethocode', *self.command])}")
-        return _CONTROL_CHARACTERS.sub("?", "\n".join(lines))
+        lines.append(f"  {shell_line(['ethocode', *self.command])}")
+        return printable("\n".join(lines))
 
 
 def information_command(path: str, arguments: Sequence[str]) -> list[str]:

@@ -1,20 +1,27 @@
 """Save a result tree as netCDF, and open it again."""
 
+import json
 import sys
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import xarray as xr
 
 from ethocode.core import InputError
-from ethocode.io.files import require_file
+from ethocode.io.files import damaged, require_file
 from ethocode.io.results.migrations import FORMAT_VERSION, migrate
+from ethocode.io.results.ownership import COMPANIONS
+
+# The attribute that keeps the format version in which an older result was first saved.
+FIRST_FORMAT = "first_format_version"
 
 
-def results_bytes(tree: xr.DataTree) -> memoryview:
-    """Return the content of a `results.nc`."""
+def results_bytes(tree: xr.DataTree, companions: Mapping[str, str] | None = None) -> memoryview:
+    """Return the content of a `results.nc`, with the checksums of the files beside it."""
     stamped = tree.copy()
     stamped.attrs["format_version"] = FORMAT_VERSION
+    stamped.attrs[COMPANIONS] = json.dumps(companions or {})
     with _local_file_locks():
         return memoryview(stamped.to_netcdf(engine="h5netcdf"))
 
@@ -44,9 +51,15 @@ def load_results(path: str | Path) -> xr.DataTree:
     version = tree.attrs.pop("format_version", None)
     if version is None:
         raise InputError(f"{path} was not written by ethocode.")
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path} has the format version {version}; upgrade ethocode to open it.")
-    migrate(tree, int(version))
+    tree.attrs.pop(COMPANIONS, None)  # they belong to the folder, not to the result
+    with damaged(Path(path), "results"):
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{path} has the format version {version}; upgrade ethocode to open it."
+            )
+        if version < FORMAT_VERSION:
+            tree.attrs.setdefault(FIRST_FORMAT, int(version))
+        migrate(tree, int(version))
     return tree
 
 
