@@ -61,12 +61,12 @@ def test_escape_codes_reach_no_terminal_page_or_figure(command, refusal, capsys)
     assert images
     for image in images:
         ElementTree.fromstring(base64.b64decode(image))
-    assert set(tree["information"].source.values) == set(CODES)
+    assert set(ec.report.summary_table(tree).source) >= set(CODES)
 
 
 def test_escape_codes_do_not_reach_python_s_terminal_either():
     assert not controls(str(ec.InputError(CODES[0])))
-    assert not controls(repr(ec.Estimate(1, 0, 2, notes=(CODES[0],))))
+    assert not controls(repr(ec.Estimate(value=1, low=0, high=2, notes=(CODES[0],))))
 
 
 def test_control_characters_do_not_break_a_workbook():
@@ -106,7 +106,7 @@ def test_a_latin_1_name_gives_one_message(command, refusal, capsys):
     write_events(name, "plain.csv")
     assert "not written in UTF-8" in refusal(f"spontaneous {name} --events time_s")
     assert "not written in UTF-8" in refusal(f"learn {name[:4]}|5A+")
-    command("spontaneous *.csv --events time_s --surrogates 19", out=name[:4])
+    command("spontaneous *.csv --events time_s --surrogates 19")
     assert "caf\ufffd.csv is not written in UTF-8" in capsys.readouterr().out
 
 

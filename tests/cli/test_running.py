@@ -22,7 +22,7 @@ NEURONS = "information spikes.csv --trials trials.csv --stimulus odour --window 
 def inputs(in_own_folder):
     generator = np.random.default_rng(0)
     onsets, odour = 1.5 + 2 * np.arange(60), np.arange(60) % 3
-    tuned = np.repeat(onsets, 4 * odour) + 0.2
+    tuned = np.repeat(onsets, 4 * odour) + np.linspace(0.2, 0.21, 4 * odour.sum())
     trains = [tuned, generator.uniform(0, 122, 400), onsets + 0.3]
     units = np.repeat(HOSTILE, [len(train) for train in trains])
     pd.DataFrame({"unit": units, "time": np.concatenate(trains)}).to_csv("spikes.csv", index=False)
