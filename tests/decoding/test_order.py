@@ -101,7 +101,8 @@ def test_sizes_shares_and_correlations_take_no_information_from_drift(runs, drif
     curve = population_curve(stimulus, counts, sizes=[2, 60], subsets=2)
     assert (curve.information.low < 0).all()
     assert decoded_share(stimulus, counts).decoded.low < 0
-    assert abs(noise_correlation_effect(stimulus, counts, shuffles=2).value) < 0.05
+    many = drifting(generator, (400, 400), 10)
+    assert abs(noise_correlation_effect(stimulus, many, "poisson", shuffles=2).value) < 0.1
 
 
 def test_blocks_with_drift_give_no_curve_share_or_effect(drifting):

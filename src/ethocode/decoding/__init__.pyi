@@ -1,13 +1,13 @@
 from .bracket import Bracket as Bracket
 from .bracket import decoded_share as decoded_share
 from .confounds import matched_sets as matched_sets
+from .correlations import noise_correlation_effect as noise_correlation_effect
 from .decoders.lda import LDA as LDA
 from .discrimination import fisher_information as fisher_information
 from .discrimination import roc_area as roc_area
 from .pooling import pseudo_population as pseudo_population
 from .pooling import random_units as random_units
 from .populations import PopulationCurve as PopulationCurve
-from .populations import noise_correlation_effect as noise_correlation_effect
 from .populations import population_curve as population_curve
 from .readout import decode as decode
 from .results import Decoding as Decoding

@@ -192,3 +192,18 @@ def test_drifting_blocks_get_a_report_without_numbers():
     assert "There is no accuracy and no p-value." in texts(tree)[0]
     assert node_at(tree, "accuracy").p_value.isnull()
     assert [section.title for section in page(tree).sections] == ["Trial by trial", "Measures"]
+
+
+def test_the_onset_is_tested_on_the_mean_curve_and_not_on_one_lucky_draw(monkeypatch):
+    real_decode = ec.decoding.decode
+
+    def lucky_first_draw(stimulus, response, permutations=0, **options):
+        if permutations > 0 and not options.get("across_time"):  # only the first is shuffled
+            response = response + 9 * (stimulus == "b")
+        return real_decode(stimulus, response, permutations=permutations, **options)
+
+    monkeypatch.setattr(ec.decoding, "decode", lucky_first_draw)
+    noise = np.random.default_rng(0).poisson(3, (2, TRIALS // 2)).repeat(2, axis=1)  # a equals b
+    neurons = neurons_of(recording(noise[0]), recording(noise[1], "other"))
+    tree = ec.analyses.decode(neurons, WINDOW, **QUICK | {"resamples": 10})
+    assert texts(tree)[2] == "No time bin passes the test corrected for all bins."
