@@ -1,4 +1,7 @@
 from .account import Account as Account
+from .behaviour.experiment import Behaviour as Behaviour
+from .behaviour.loader import read_events as read_events
+from .behaviour.loader import read_traces as read_traces
 from .conditioning.codes import parse_codes as parse_codes
 from .conditioning.loader import Conditioning as Conditioning
 from .conditioning.loader import read_conditioning as read_conditioning
@@ -26,7 +29,4 @@ from .stimuli.experiment import read_stimulated_neurons as read_stimulated_neuro
 from .stimuli.loader import Stimulated as Stimulated
 from .stimuli.loader import read_stimulated as read_stimulated
 from .tables.variables import Variables as Variables
-from .behaviour.experiment import Behaviour as Behaviour
-from .behaviour.loader import read_events as read_events
-from .behaviour.loader import read_traces as read_traces
 from .units import read_units as read_units
