@@ -55,7 +55,7 @@ def test_each_column_is_summarised_and_cannot_steer_the_terminal():
     assert inspection.kind == "A table of 3 rows and 3 columns, from row 2"
     assert inspection.facts["time_ms"] == "numbers from 0 to 100, 3 different"
     assert inspection.facts["rate"] == "20 Hz, for 0.15 s"
-    assert "1 label: a?; 1 empty" in repr(inspection)
+    assert "1 label: a\ufffd; 1 empty" in repr(inspection)
 
 
 def test_a_table_whose_names_all_repeat_gets_a_message():
