@@ -140,3 +140,15 @@ def test_a_folder_of_traces():
     behaviour = read_traces(["flies"], "torque")
     assert list(behaviour.records) == ["f2", "f10"]
     assert "plot.png" in behaviour.notes[0]
+
+
+def test_an_animal_with_too_few_events_does_not_stop_the_others():
+    Path("a.csv").write_text("fly,time\na,1.5\na,2\na,3\nb,4\n")
+    behaviour = read_events(["a.csv"], "time")
+    assert list(behaviour.records) == ["a"]
+    assert (behaviour.notes[0].kind, behaviour.notes[0].concerns) == (NoteKind.NOT_ANALYSED, ("b",))
+
+
+def test_full_width_digits_and_a_spreadsheets_errors():
+    Path("a.csv").write_text("y\n\uff11\uff0e\uff15\n#DIV/0!\n3\n", "utf-8")
+    assert_array_equal(read_traces(["a.csv"], "y", rate=1).records["a"].values, [1.5, np.nan, 3])

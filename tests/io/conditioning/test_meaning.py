@@ -172,3 +172,15 @@ def test_the_account_names_the_columns_and_counts_the_labels(bees):
 
 def test_a_number_that_all_the_tones_of_a_run_share_orders_nothing(read, bees):
     assert_array_equal(read(bees.assign(trial=1)).response.T, RESPONSES)
+
+
+@pytest.mark.parametrize("last", ["test", None])
+def test_a_trial_without_a_number_keeps_its_place_unless_the_rows_are_mixed(read, bees, last):
+    table = bees.assign(trial=[*range(1, 8), last] * 12)
+    assert_array_equal(read(table).response.T, RESPONSES)
+    with pytest.raises(InputError, match="`trial` as none"):
+        read(shuffled(table))
+
+
+def test_trials_with_names_keep_the_order_of_the_rows(read, bees):
+    assert_array_equal(read(bees.assign(trial=list("hgfedcba") * 12)).response.T, RESPONSES)

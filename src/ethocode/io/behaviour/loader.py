@@ -13,10 +13,16 @@ from ethocode.core.sense import Spelling
 from ethocode.dynamics import Events, Trace, evenly_sampled
 from ethocode.dynamics.records import numbered_samples
 from ethocode.io.account import record_totals
-from ethocode.io.behaviour.animals import BLANKS, Wanted, require_named_turns, rows_by_animal
+from ethocode.io.behaviour.animals import (
+    BLANKS,
+    Animals,
+    Wanted,
+    require_named_turns,
+    rows_by_animal,
+)
 from ethocode.io.behaviour.experiment import Behaviour
 from ethocode.io.contents import Experiment
-from ethocode.io.files import Source, about, distinct_names, read_each, short_name
+from ethocode.io.files import Source, about, distinct_names, not_analysed, read_each, short_name
 from ethocode.io.options import DecimalMark, TableFormat, TimeUnit
 from ethocode.io.readers import READERS, open_table, reader_for, recording_files
 from ethocode.io.tables.samples import SAMPLE_TIME, read_counters, sample_numbers
@@ -235,13 +241,8 @@ def _read_events(path: Path, column: str, wanted: Wanted) -> _File:
     name = table.column(column)
     table.source.account.take_columns({"events": name})
     animals = rows_by_animal(table, [name], name, wanted)
-    times = {animal: rows[name] for animal, rows in animals.rows.items()}
-    per_second = _units_per_second(table, times, wanted, _LONGEST_USUAL_INTERVAL)
-    records: dict[str, Trace | Events] = {}
-    for animal, own_times in times.items():
-        with about(_place(path, animal)):
-            records[animal] = Events.of(own_times.to_numpy() / per_second)
-    return _File(records, table.source, animals.notes)
+    per_second = _units_per_second(table, animals, name, wanted, _LONGEST_USUAL_INTERVAL)
+    return _each_animal(table, animals, lambda rows: Events.of(rows[name].to_numpy() / per_second))
 
 
 def _read_traces(path: Path, options: _TraceOptions) -> _File:
@@ -272,20 +273,35 @@ def _traces_of_table(table: Table, options: _TraceOptions) -> _File:
         with about(table.source.path):
             require_named_turns(animals, time)
     if time is not None:
-        times = {animal: rows[time] for animal, rows in animals.rows.items()}
-        per_second = _units_per_second(table, times, options.wanted, LONGEST_SAMPLING_STEP)
+        per_second = _units_per_second(table, animals, time, options.wanted, LONGEST_SAMPLING_STEP)
 
-    records: dict[str, Trace | Events] = {}
-    for animal, rows in animals.rows.items():
+    def trace_of(rows: pd.DataFrame) -> Trace:
         values = rows[signal] if minus is None else rows[signal] - rows[minus]
-        with about(_place(table.source.path, animal)):
-            if options.rate:
-                ticks = sample_numbers(rows, counters, rows[BLANKS].to_numpy(), table)
-                records[animal] = numbered_samples(ticks, values.to_numpy(), options.rate)
-            else:
-                seconds = rows[time].to_numpy() / per_second
-                records[animal] = evenly_sampled(seconds, values.to_numpy())
-    return _File(records, table.source, animals.notes)
+        if options.rate:
+            ticks = sample_numbers(rows, counters, rows[BLANKS].to_numpy(), table)
+            return numbered_samples(ticks, values.to_numpy(), options.rate)
+        return evenly_sampled(rows[time].to_numpy() / per_second, values.to_numpy())
+
+    return _each_animal(table, animals, trace_of)
+
+
+def _each_animal(
+    table: Table, animals: Animals, record_of: Callable[[pd.DataFrame], Trace | Events]
+) -> _File:
+    """Make each animal's record, and go on past a bad one with a note, unless all are bad."""
+    path = table.source.path
+    records = {}
+    errors = {}
+    for animal, rows in animals.rows.items():
+        try:
+            with about(f"{path}, animal {animal}" if animal else path):
+                records[animal] = record_of(rows)
+        except InputError as error:
+            errors[animal] = error
+    if not records:
+        raise next(iter(errors.values()))
+    failures = [not_analysed(animal, error) for animal, error in errors.items()]
+    return _File(records, table.source, [*animals.notes, *failures])
 
 
 def _signal_columns(table: Table, options: _TraceOptions) -> tuple[str, str | None]:
@@ -294,11 +310,6 @@ def _signal_columns(table: Table, options: _TraceOptions) -> tuple[str, str | No
     minus = table.column(options.minus) if options.minus else None
     table.source.account.take_columns({"signal": signal, "minus": minus})
     return signal, minus
-
-
-def _place(path: object, animal: str) -> str:
-    """Name a file, and the animal if it has several."""
-    return f"{path}, animal {animal}" if animal else str(path)
 
 
 def _time_column(table: Table, given: str | None) -> str:
@@ -312,15 +323,15 @@ def _time_column(table: Table, given: str | None) -> str:
 
 
 def _units_per_second(
-    table: Table, times: dict[str, pd.Series], wanted: Wanted, longest_step: float
+    table: Table, animals: Animals, time: str, wanted: Wanted, longest_step: float
 ) -> float:
     """Return what to divide times by. With no unit, their usual step must be under the longest."""
     steps = pd.concat(
-        [own_times.drop_duplicates().sort_values().diff() for own_times in times.values()]
+        [rows[time].drop_duplicates().sort_values().diff() for rows in animals.rows.values()]
     )
     far_apart = steps.median() >= longest_step
     return column_units_per_second(
-        table.source, steps.name, wanted.table_format.time_unit, could_be_seconds=not far_apart
+        table.source, time, wanted.table_format.time_unit, could_be_seconds=not far_apart
     )
 
 

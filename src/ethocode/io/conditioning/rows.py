@@ -9,7 +9,7 @@ import pandas as pd
 
 from ethocode import learning
 from ethocode.core import InputError, Note, NoteKind, listed
-from ethocode.core.sense.missing import MISSING_TEXTS, NO_CODE, declared_codes
+from ethocode.core.sense.missing import NO_CODE, declared_codes
 from ethocode.core.sense.summaries import ends_in_summary, is_summary, without_summary_rows
 from ethocode.io.conditioning.rules import kept_rows, names_in_rules, rewarded_rows
 from ethocode.io.files import Source
@@ -295,7 +295,7 @@ def _without_missing_texts(
     """Empty the cells that say so in words. Numeric codes are left to `Observations.of`."""
     declared = [code for code in declared_codes(missing, cells.name) if code != NO_CODE]
     words = [code for code in declared if not re.search(r"\d", code)]
-    texts = {*MISSING, *words, *(text.upper() for text in MISSING_TEXTS)}
+    texts = {*MISSING, *words}
     return cells.mask(cells.isin(texts - set(codes)))
 
 

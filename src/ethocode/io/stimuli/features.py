@@ -139,13 +139,25 @@ def _samples_of_table(table: Table, options: StimulusOptions) -> _Samples:
             ticks = sample_numbers(frame, counters, blank_rows_before(frame), table)
             require_few_gaps(ticks / options.rate, 1 / options.rate)
         # A lost sample is a gap, and is not bridged by the one before it.
-        values = frame[names].set_axis(ticks).reindex(range(ticks[-1] + 1)).to_numpy()
+        values = _values_of(frame[names].set_axis(ticks).reindex(range(ticks[-1] + 1)), table)
         return _Samples(np.arange(len(values)) / options.rate, values, names, notes)
     assert time_column is not None
     table.source.account.take_columns({"time": time_column})
     frame, notes = read_samples(table, [*names, time_column], [], missing)
     times = _rising_seconds(frame[time_column], table.source, options.columns)
-    return _Samples(times, frame[names].to_numpy(), names, notes)
+    return _Samples(times, _values_of(frame[names], table), names, notes)
+
+
+def _values_of(features: pd.DataFrame, table: Table) -> np.ndarray:
+    """Return the samples (sample, feature), and refuse a feature that has none."""
+    empty = features.columns[features.isna().all()]
+    if len(empty) > 0:
+        raise InputError(
+            f"{table.source.path}: the column {listed(empty)} is empty. Name the columns to use "
+            "with `features`."
+        )
+    values: np.ndarray = features.to_numpy()
+    return values
 
 
 def _time_column(table: Table) -> str:

@@ -7,17 +7,20 @@ import pandas as pd
 
 from ethocode.core import InputError
 from ethocode.core import natural_order as natural_order
+from ethocode.core.sense.missing import MISSING_TEXTS
 from ethocode.io.options import DecimalMark
 
 # What stands for a missing value in a column of numbers.
 MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "#N/A", "NULL", "null", "None", "-"]
+MISSING += sorted({text.upper() for text in MISSING_TEXTS} - set(MISSING))
 # As Excel, R and Python write them.
 TRUTH_VALUES = {"TRUE": "1", "True": "1", "true": "1", "FALSE": "0", "False": "0", "false": "0"}
 # The most characters of a cell that a message quotes.
 MOST_QUOTED = 40
 SETTLE_DECIMAL = "Give `decimal` as . or , to settle it."
 
-_MINUS_SIGN = "\u2212"
+# The minus sign, and the full-width digits and signs that Japanese and Chinese keyboards type.
+_PLAIN_CHARACTERS = {0x2212: "-"} | {ord(plain) + 0xFEE0: plain for plain in "0123456789+-.,"}
 # Besides a point or a comma: a space, the two no-break spaces and the Swiss apostrophe.
 _OTHER_THOUSANDS_MARKS = " \u00a0\u202f'"
 
@@ -75,7 +78,7 @@ def parse_numbers(
     if cells.dtype.kind in "iuf":
         numbers = cells.astype(float)
     else:
-        cells = cells.astype("str").str.strip().str.replace(_MINUS_SIGN, "-")
+        cells = cells.astype("str").str.strip().str.translate(_PLAIN_CHARACTERS)
         cells = cells.mask(cells.isin(MISSING))
         cells = cells.replace(TRUTH_VALUES)
         if decimal is None:

@@ -100,14 +100,16 @@ def _animal_codes(frame: pd.DataFrame, name: str | None, trial: np.ndarray) -> n
 
 
 def _trial_numbers(frame: pd.DataFrame, columns: ColumnNames) -> np.ndarray:
-    """Return the numbers in the column of trials, if it has any, or else the rows' positions."""
+    """Return each row's number of the trial, or NaN; without such a column, its position."""
     name = columns.trial_in(frame)
-    numbers = None if name is None else numbers_in(frame[name])
-    if numbers is not None and not np.isnan(numbers).all():
-        return numbers
-    if name is not None and columns.trial:
-        return as_numbers(frame[name]).to_numpy()  # which refuses it
-    return np.arange(len(frame))
+    if name is None:
+        return np.arange(len(frame))
+    numbers = numbers_in(frame[name])
+    if numbers is None and columns.trial:
+        numbers = as_numbers(frame[name]).to_numpy()  # which refuses the text
+    elif numbers is None:
+        numbers = pd.to_numeric(frame[name].astype(object), errors="coerce").to_numpy(float)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def _in_blocks(rows: _Rows, *, counts_restart: bool) -> tuple[_Rows, np.ndarray, list[Note]]:
