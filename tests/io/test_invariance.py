@@ -63,7 +63,8 @@ def test_conditioning(seed, role):
 
     def numbers(table):
         found = read_conditioning(saved(table), layout)
-        data = found.observations
+        subjects = found.observations.subjects
+        data = found.observations.of_subjects(np.argsort(subjects.str.lower()))
         names = np.array([str(compound).lower() for compound in data.compounds])
         shown = np.unique(names[data.compound], return_inverse=True)[1]
         groups, _ = pd.factorize(pd.Series([found.groups[name] for name in data.subjects]))

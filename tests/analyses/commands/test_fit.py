@@ -166,3 +166,10 @@ def test_the_curve_of_choices_is_the_share_of_the_option_that_paid_more_in_each_
     )
     curves = fit(ec.io.Conditioning(observations), ["constant"])["curves"]
     assert curves.value.squeeze().values.tolist() == [0.5, 0, 1, 1]
+
+
+def test_the_order_of_the_animals_changes_no_number():
+    listed = conditioning(step_learners(8))
+    backwards = ec.io.Conditioning(listed.observations.of_subjects(np.arange(8)[::-1]))
+    first, second = (ec.analyses.fit(data, ["delta", "constant"]) for data in (listed, backwards))
+    assert first["comparison"].equals(second["comparison"])

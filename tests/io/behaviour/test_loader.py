@@ -150,5 +150,5 @@ def test_an_animal_with_too_few_events_does_not_stop_the_others():
 
 
 def test_full_width_digits_and_a_spreadsheets_errors():
-    Path("a.csv").write_text("y\n\uff11\uff0e\uff15\n#DIV/0!\n3\n", "utf-8")
-    assert_array_equal(read_traces(["a.csv"], "y", rate=1).records["a"].values, [1.5, np.nan, 3])
+    Path("a.csv").write_text("y\n\uff11\uff0e\uff15\n#DIV/0!\n3\n4\n", "utf-8")
+    assert_array_equal(read_traces(["a.csv"], "y", rate=1).records["a"].values, [1.5, np.nan, 3, 4])

@@ -24,7 +24,6 @@ from ethocode.io.conditioning.rules import require_rewarded_rows
 from ethocode.io.files import Source, about, distinct_names
 from ethocode.io.options import DecimalMark, Layout, TableFormat
 from ethocode.learning import Code
-from ethocode.learning.fitting.reading.order import ranks_by_name
 from ethocode.learning.fitting.reading.tables import NO_COLUMN
 
 # The roles that `learning.Observations.of` takes.
@@ -116,8 +115,6 @@ def read_conditioning(
         require_rewarded_rows(layout, [part.ruled for part in parts], trials["reward"])
     if not layout.trial and not layout.wide:  # the count of trials may start again in each file
         trials["file number"] = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
-    # In the order of their names, the animals get the same random numbers however they are listed.
-    trials = trials.iloc[np.argsort(ranks_by_name(trials["subject"]), kind="stable")]
 
     with about(listed(files)):
         observations = _observations(trials, layout, codes, drop_unknown)

@@ -26,6 +26,7 @@ from ethocode.learning.fitting.free_parameters import INITIAL_FOR_CHOICES
 from ethocode.learning.fitting.hierarchical import FEWEST_ANIMALS
 from ethocode.learning.fitting.pooled import ANIMAL_FOLDS
 from ethocode.learning.fitting.population.marginal import WEIGHT_DEVIATION
+from ethocode.learning.fitting.reading.order import ranks_by_name
 
 _Pooling = Literal["animal", "pooled", "hierarchical"]
 
@@ -63,6 +64,8 @@ def fit(conditioning: Conditioning, models: Sequence[str] = (), **options: Any) 
     Rescorla & Wagner (1972) for the delta rule, and Pamir et al. (2011) for learning in a step.
     """
     data = conditioning.observations
+    # In the order of their names, the animals get the same random numbers however they are listed.
+    data = data.of_subjects(np.argsort(ranks_by_name(data.subjects.to_series())))
     settings = _completed(FitSettings(models=tuple(models), **options), data)
     _require_known_parameters(settings, data)
     ranked = _fit_models(data, settings)
