@@ -7,11 +7,8 @@ passes through here first. No library of units is imported.
 import datetime
 from typing import Any
 
-import numpy as np
-
 from ethocode.core.checks import InputError
 
-_SECOND = np.timedelta64(1, "s")
 _PLAIN_NUMBERS = (int, float)
 
 
@@ -40,7 +37,9 @@ def in_seconds(times: Any) -> Any:
         return times.total_seconds()
     kind = getattr(getattr(times, "dtype", None), "kind", None)
     if kind == "m":
-        return _plain(times / _SECOND)
+        import numpy as np  # here, because settings use this module and `--help` must be quick
+
+        return _plain(times / np.timedelta64(1, "s"))
     if kind == "M":
         raise InputError("Dates are no times in seconds; subtract the start of the recording.")
     return _magnitude(times, "s")
@@ -78,4 +77,4 @@ def _magnitude(value: Any, unit: str) -> Any:
 
 def _plain(numbers: Any) -> Any:
     """Return a single number as a float."""
-    return float(numbers) if np.ndim(numbers) == 0 else numbers
+    return float(numbers) if getattr(numbers, "ndim", 0) == 0 else numbers
