@@ -15,7 +15,6 @@ from ethocode.io.results.saving import fresh_folder
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
 
-OLD = Path(__file__).parents[1] / "io/results/format_1"
 THREE = {"report.html", "summary.csv", "results.nc"}
 AGAIN = "learn B+ --out out --overwrite"
 # Four old files leave, and three new ones arrive.
@@ -108,7 +107,7 @@ def test_a_locked_file_leaves_the_old_set(move, earlier, monkeypatch):
 
     before_move(monkeypatch, move, locked)
     with pytest.raises(ec.InputError, match="earlier results are untouched"):
-        ec.report.save(ec.io.load_results(OLD / "learn.nc"), "out", overwrite=True)
+        ec.report.save(ec.analyses.learn("B+"), "out", overwrite=True)
     assert contents() == earlier
 
 

@@ -4,13 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ethocode.core import InputError
+from ethocode.core import InputError, require_at_most
 from ethocode.spikes import Recording
 from ethocode.spikes.alignment import whole_bins
 from ethocode.spikes.recordings import Window
 
 # By default this many widths fill the span, so there are about twice as many half-overlapping bins.
 _WIDTHS_IN_SPAN = 10
+# The most bins of a time course, each of which is estimated and tested: 50 s in steps of 1 ms.
+_MOST_BINS = 50_000
 # The time course shows the onset if no end of the window is more than this many lengths from it.
 _NEAR_ONSET = 2
 # The ends of the span are rounded to nanoseconds, so that 0.1 + 0.2 is saved as 0.3.
@@ -40,6 +42,7 @@ class TimeBins:
         """Fill in what was not given: about 20 half-overlapping bins, with the window inside."""
         whole_bins(window, None)  # refuses an empty window
         covered = _default_span(window, recordings) if span is None else span
+        _require_few_bins(covered, width if step is None else step)
         whole_bins(covered, width, step)  # refuses bins that do not fit
         start, end = covered
         data_bin = resolution(recordings)
@@ -48,6 +51,7 @@ class TimeBins:
             width = max(width, shortest_bin(recordings))
         if step is None:
             step = width / 2 if data_bin is None else round_width(width / 2, data_bin)
+        _require_few_bins(covered, step)
         if span is None and data_bin is None:  # make the onset the edge of a bin
             start = math.ceil(start / step - _EDGE_ROUNDING) * step
         last_start = float(whole_bins((start, end), width, step)[0][-1])
@@ -84,6 +88,13 @@ def round_width(width: float, data_bin: float | None) -> float:
     else:
         rounded = _round_down(max(width / data_bin, 1)) * data_bin
     return float(f"{rounded:.12g}")  # drops the rounding error of the products
+
+
+def _require_few_bins(span: Window, step: float | None) -> None:
+    """Refuse a step that makes too long a time course."""
+    if step is not None and step > 0:
+        remedy = "`span`, `bin_width` and `step` are in seconds; widen the step."
+        require_at_most((span[1] - span[0]) / step, _MOST_BINS, "time bins", remedy)
 
 
 def _round_down(number: float) -> float:

@@ -2,6 +2,8 @@ from .batch import Batch as Batch
 from .batch import labelled as labelled
 from .checks import InputError as InputError
 from .checks import choose as choose
+from .checks import require_at_most as require_at_most
+from .checks import require_bin_width as require_bin_width
 from .checks import require_extra as require_extra
 from .checks import require_unicode as require_unicode
 from .checks import require_whole as require_whole
@@ -26,8 +28,8 @@ from .units import in_seconds as in_seconds
 from .wording import UNDEFINED as UNDEFINED
 from .wording import counted as counted
 from .wording import listed as listed
-from .wording import printable as printable
 from .wording import natural_order as natural_order
+from .wording import printable as printable
 from .wording import rounded_together as rounded_together
 from .wording import shell_line as shell_line
 from .wording import value_and_interval as value_and_interval

@@ -9,6 +9,9 @@ from ethocode.core.wording import printable
 
 Choice = TypeVar("Choice")
 
+# In seconds: a sample at 200 kHz. A narrower bin is a slip in the unit.
+_NARROWEST_BIN = 5e-6
+
 
 class InputError(ValueError):
     """The data or settings cannot be used. The message gives the cause and the remedy.
@@ -33,6 +36,23 @@ def require_whole(argument: str, value: object, least: int, most: int | None = N
         raise InputError(f"`{argument}` must be a whole number, {least} or more; got {value!r}.")
     if most is not None and int(value) > most:
         raise InputError(f"`{argument}` is limited to {most:,}; got {int(value):,}.")
+
+
+def require_at_most(count: float, most: int, things: str, remedy: str) -> None:
+    """Refuse a size above its limit, before any memory is set aside for it."""
+    if count > most:
+        whole = round(float(count), 0)
+        raise InputError(
+            f"That makes {whole:,.10g} {things}, above the limit of {most:,}. {remedy}"
+        )
+
+
+def require_bin_width(width: float) -> None:
+    """Refuse bins that are narrower than any recording's samples."""
+    if not width >= _NARROWEST_BIN:
+        raise InputError(
+            f"`bin_width` is in seconds, and must be {_NARROWEST_BIN:g} or more; got {width:g}."
+        )
 
 
 def require_unicode(name: str) -> None:

@@ -11,7 +11,7 @@ from ethocode.compute import parallel_map
 from ethocode.core import Estimate, require_whole
 from ethocode.decoding.decoders.table import DecoderLike
 from ethocode.decoding.order import find_design, rows_in_time
-from ethocode.decoding.populations import difference_in_bits
+from ethocode.decoding.populations import MOST_DECODINGS, difference_in_bits
 from ethocode.decoding.readout import Prior, decode
 from ethocode.decoding.responses import as_one_bin
 from ethocode.decoding.results import Decoding
@@ -82,7 +82,7 @@ def noise_correlation_effect(
     Nat Rev Neurosci 7:358.
     """
     population = as_one_bin(stimulus, response)
-    require_whole("shuffles", shuffles, 1)
+    require_whole("shuffles", shuffles, 1, MOST_DECODINGS)
     if design is None:  # it is found once, from all units
         trials = Trials.of(Labels.of(stimulus), groups, train, test)
         design = find_design(trials, population, interleaved=interleaved)

@@ -27,6 +27,8 @@ from ethocode.stats import (
     seeds,
 )
 
+MOST_DECODINGS = 10_000  # of subsets or shuffles, each with its own cross-validation
+
 
 @dataclass(frozen=True, repr=False)
 class PopulationCurve(Result):
@@ -100,7 +102,7 @@ def population_curve(
     array([1, 2, 3])
     """
     population = as_one_bin(stimulus, response)
-    require_whole("subsets", subsets, 2)
+    require_whole("subsets", subsets, 2, MOST_DECODINGS)
     size = _population_sizes(sizes, population.sizes["unit"], method_of(decoder).least_units)
     if design is None:  # it is found once, from all units
         trials = Trials.of(Labels.of(stimulus), groups, train, test)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ethocode.core import InputError, Note, NoteKind, require_whole
 
-_MOST_DIMENSIONS = 100
+MOST_DIMENSIONS = 100
 
 
 class Standardised(NamedTuple):
@@ -104,7 +104,7 @@ def embed(x: ArrayLike, dimension: int, delay: int = 1) -> np.ndarray:
            [4., 3.]])
     """
     series = as_series(x)
-    require_whole("dimension", dimension, 1, _MOST_DIMENSIONS)
+    require_whole("dimension", dimension, 1, MOST_DIMENSIONS)
     require_whole("delay", delay, 1)
     span = (dimension - 1) * delay + 1
     if len(series) < span:

@@ -9,6 +9,8 @@ from ethocode.core import InputError, require_whole
 from ethocode.dynamics.events.processes import random_intervals as random_intervals
 from ethocode.stats import Seed
 
+_MOST_SAMPLES = 10**8
+
 # The steps of a logistic map that are dropped, so that it has reached its attractor.
 _BURN_IN = 200
 # Near a bifurcation the map settles slowly, so the diagram drops this many more.
@@ -54,7 +56,7 @@ def logistic_map(length: int, *, rate: float = 3.9, noise: float = 0, rng: Seed 
     >>> logistic_map(3, rate=2)
     array([0.5, 0.5, 0.5])
     """
-    require_whole("length", length, 1)
+    require_whole("length", length, 1, _MOST_SAMPLES)
     if not 0 <= rate <= 4:
         raise InputError(f"The logistic map needs a `rate` from 0 to 4; got {rate}.")
     generator = np.random.default_rng(rng)
@@ -86,8 +88,8 @@ def bifurcation_diagram(rates: ArrayLike, points: int = 100) -> xr.DataArray:
     >>> np.unique(bifurcation_diagram([3.2]).round(3))
     array([0.513, 0.799])
     """
-    require_whole("points", points, 1)
     each_rate = np.atleast_1d(np.asarray(rates, float))
+    require_whole("points", points, 1, _MOST_SAMPLES // max(len(each_rate), 1))
     states = []
     for rate in each_rate:
         orbit = logistic_map(_DIAGRAM_BURN_IN + points, rate=float(rate))
@@ -117,7 +119,7 @@ def linear_noise(length: int, coefficients: ArrayLike = (0.8,), *, rng: Seed = 0
     >>> round(float(linear_noise(100_000, [0.6]).var()), 1)  # 1 / (1 - 0.6^2)
     1.6
     """
-    require_whole("length", length, 1)
+    require_whole("length", length, 1, _MOST_SAMPLES)
     polynomial = np.r_[1, -np.asarray(coefficients, float)]
     largest_root = np.abs(np.roots(polynomial)).max(initial=0)
     if largest_root > _LARGEST_ROOT:

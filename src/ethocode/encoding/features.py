@@ -17,6 +17,7 @@ _EDGE_TOLERANCE = 1e-9
 # The sound is transformed in pieces of 8 MB.
 _SAMPLES_AT_ONCE = 2**20
 _MOST_ORIENTATIONS = 64
+_MOST_BANDS = 4096
 
 
 class _Wavelet(NamedTuple):
@@ -74,7 +75,7 @@ def spectrogram(
     wave = np.asarray(sound, float)
     if not highest:
         highest = min(_USUAL_HIGHEST, rate / 2)
-    require_whole("bands", bands, 1)
+    require_whole("bands", bands, 1, _MOST_BANDS)
     window_length = round(bin_width * rate)
     fills_a_window = wave.ndim == 1 and 2 <= window_length <= len(wave)
     if not (fills_a_window and 0 < highest <= rate / 2 and floor > 0):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ethocode.core import Estimate, Note, NoteKind, in_hertz, in_seconds
-from ethocode.encoding.data.lagged import LaggedData
+from ethocode.encoding.data.lagged import LaggedData, require_few_weights
 from ethocode.encoding.data.trials import TrialData, as_trials, flat_features, response_trials
 from ethocode.encoding.fields.fitting import checked_solver, fit_lagged
 from ethocode.encoding.fields.predictors import ModelName
@@ -135,6 +135,7 @@ def reconstruct_stimulus(
     max_frequency = in_hertz(max_frequency)
     stimuli = as_trials(stimulus, "stimulus")
     single_stimuli, single_responses = _single_trials(stimuli, response_trials(response, stimuli))
+    require_few_weights(len(lags))
     data = LaggedData.of(single_responses, single_stimuli, [-lag for lag in lags], padding)
     data = replace(data, is_backward=True)
     solver = checked_solver(data, model, noise, prior, history, strength)

@@ -1,6 +1,7 @@
 """The look that all figures share."""
 
 import io
+import re
 import warnings
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
@@ -57,7 +58,15 @@ def svg(draw: Callable[[Figure], None], height: float) -> bytes:
         draw(figure)
         image = io.BytesIO()
         figure.savefig(image, format="svg", dpi=170, metadata=dict.fromkeys(_METADATA))
-    return printable(image.getvalue().decode()).encode()  # XML forbids control characters
+    drawing = _with_numbered_clips(image.getvalue().decode())
+    return printable(drawing).encode()  # XML forbids control characters
+
+
+def _with_numbered_clips(drawing: str) -> str:
+    """Rename the clip paths, whose names hash the layout's last digits and so vary between runs."""
+    for number, name in enumerate(re.findall(r'<clipPath id="(\w+)"', drawing)):
+        drawing = drawing.replace(name, f"clip{number}")
+    return drawing
 
 
 def colours(count: int) -> Sequence[ColorType]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ethocode.compute import equal_parts
-from ethocode.core import InputError
+from ethocode.core import MOST_DRAWS, InputError, require_whole
 from ethocode.stats.shuffles import shuffled_by_stratum
 
 
@@ -21,6 +21,7 @@ def contiguous_folds(length: int, folds: int) -> list[slice]:
     list of slice
         The samples of each fold, in order.
     """
+    require_whole("folds", folds, 1, MOST_DRAWS)
     return equal_parts(length, folds)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ethocode.compute import blocks, equal_parts
+from ethocode.core import MOST_DRAWS, require_whole
 from ethocode.stats.label_order import count_runs, run_of_trial
 from ethocode.stats.p_values import monte_carlo_p
 
@@ -52,6 +53,7 @@ def run_orders(codes: np.ndarray, count: int, generator: np.random.Generator) ->
     >>> int(codes[run_orders(codes, 1, np.random.default_rng(0))].sum())
     6
     """
+    require_whole("count", count, 1, MOST_DRAWS)
     return next(run_order_blocks(codes, count, generator, most=count))
 
 

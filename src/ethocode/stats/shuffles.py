@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ethocode.compute import blocks
+from ethocode.core import MOST_DRAWS, require_whole
 
 
 def trial_orders(
@@ -88,6 +89,7 @@ def orders_within(
     np.ndarray
         For each permutation and trial, the trial that takes its place.
     """
+    require_whole("count", count, 0, MOST_DRAWS)
     trials = len(strata)
     if groups is None:
         group = np.arange(trials)

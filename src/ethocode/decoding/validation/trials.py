@@ -6,9 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ethocode.core import InputError, listed
+from ethocode.core import InputError, listed, require_at_most
 from ethocode.decoding.confounds import confound_codes
 from ethocode.stats import Labels
+
+_MOST_CLASSES = 5000  # a confusion matrix has the square of this
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Trials:
         given: ArrayLike | None = None,
     ) -> Self:
         """Check the arguments of `decode`."""
+        require_at_most(len(labels.names), _MOST_CLASSES, "classes", "Group the stimuli.")
         return cls(
             labels,
             may_train=_labelled_mask("train", train, labels),

@@ -8,7 +8,7 @@ from scipy import fft
 
 from ethocode.core import Estimate, Result, require_whole
 from ethocode.dynamics.forecasting.simplex import simplex
-from ethocode.dynamics.series import as_series, standardise
+from ethocode.dynamics.series import MOST_DIMENSIONS, as_series, standardise
 
 # The search is repeated for every surrogate, and its time grows faster than the samples do.
 _MOST_SAMPLES = 4000
@@ -72,7 +72,7 @@ def choose_embedding(x: ArrayLike, *, delay: int | None = None, most: int = 10) 
     A dimension of 2 with a delay of 7.
     """
     series = as_series(x)
-    require_whole("most", most, 1)
+    require_whole("most", most, 1, MOST_DIMENSIONS)
     first_half = as_series(series[: len(series) // 2], "first half")
     first_half = standardise(first_half).values
     if delay is None:

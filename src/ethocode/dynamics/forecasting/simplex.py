@@ -9,11 +9,11 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ethocode.compute import parallel_map
-from ethocode.core import Estimate, InputError, Result
+from ethocode.core import Estimate, InputError, Result, require_at_most
 from ethocode.dynamics._neighbours import nearest_states, sort_along_diagonal
 from ethocode.dynamics.forecasting.skill import forecast_skill
 from ethocode.dynamics.forecasting.task import Span, Task
-from ethocode.dynamics.series import as_series, binary_unit, standardise
+from ethocode.dynamics.series import MOST_DIMENSIONS, as_series, binary_unit, standardise
 
 # The least distance that scales the weights, since the nearest state may be identical. pyEDM has
 # this floor in the units of the data; here it is in standard deviations, so units do not matter.
@@ -95,6 +95,8 @@ def simplex(
     unit = binary_unit(series)
     scaled = series / unit
     least_distance = _LEAST_DISTANCE * standardise(scaled).deviation
+    if isinstance(dimensions, range):  # which may be too long to list
+        require_at_most(len(dimensions), MOST_DIMENSIONS, "dimensions", "Try fewer.")
     each_dimension = np.atleast_1d(dimensions)
     if each_dimension.size == 0:
         raise InputError("`dimensions` is empty; give at least one.")

@@ -194,6 +194,8 @@ def require_counts(data: LaggedData) -> None:
 
 def _sorted_lags(lags: Sequence[int]) -> np.ndarray:
     """Return the distinct lags in rising order; refuse any that are not whole."""
+    if isinstance(lags, range):  # which may be too long to list
+        require_few_weights(len(lags))
     distinct = np.unique(np.asarray(lags))
     if len(distinct) == 0 or distinct.dtype.kind not in "iu":
         raise InputError(

@@ -10,7 +10,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ethocode.compute import blocks, parallel_map
-from ethocode.core import Batch, InputError, Note, NoteKind, counted
+from ethocode.core import Batch, InputError, Note, NoteKind, counted, require_at_most
 from ethocode.information.samples.counts import as_counts
 from ethocode.information.samples.drift import DriftCorrection
 from ethocode.information.samples.histograms import checked_alphabet
@@ -29,6 +29,8 @@ from ethocode.stats import (
 _VALUES_AT_ONCE = 2**18
 _WORTHWHILE_CELLS = 250
 _MOST_VALUES_AT_ONCE = 2**22
+_MOST_STIMULI = 30_000
+_MOST_LETTERS = 10_000
 
 # Rarer categories show little of any drift, and leaving them out bounds the memory.
 _COMMON_SHARE = 1 / 100
@@ -141,6 +143,7 @@ class Responses:
     ) -> "Responses":
         """Check that labels and responses pair up, and flatten the batch."""
         labels = Labels.of(stimulus)
+        require_at_most(len(labels.names), _MOST_STIMULI, "stimuli", "Group them into classes.")
         array = trials_first(stimulus, response)
         problem = _design_problem(np.bincount(labels.codes[labels.codes >= 0]))
         if problem is not None:
@@ -151,6 +154,7 @@ class Responses:
             array.drop_vars("interleaved", errors="ignore"), [array.dims[0], *word_dims]
         )
         values = array.transpose(..., *word_dims).values.reshape(len(array), batch.size, -1)
+        require_at_most(values.shape[2], _MOST_LETTERS, "letters a word", "Use shorter words.")
         categorical = _are_categories(response, values)
         numbers = _category_codes(values) if categorical else _as_numbers(values)
         responses = cls(labels, numbers, batch, categorical, marked_interleaved(array))

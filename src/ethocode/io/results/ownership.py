@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ethocode.core import InputError, listed
@@ -81,11 +82,10 @@ def _attributes(path: Path) -> dict[str, str]:
         return {}
     import h5netcdf
 
-    try:
-        with h5netcdf.File(path) as file:
-            return dict(file.attrs)
-    except OSError:
-        return {}
+    # Opened here, so that a file that is locked is not taken for one of another kind.
+    with path.open("rb") as content, suppress(OSError), h5netcdf.File(content) as file:
+        return dict(file.attrs)
+    return {}
 
 
 def _looks_like_ours(path: Path) -> bool:

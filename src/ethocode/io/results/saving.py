@@ -113,11 +113,18 @@ def _uninterrupted() -> Iterator[None]:
     received = []
     try:
         with ExitStack() as handlers:
-            if threading.current_thread() is threading.main_thread():  # no other gets signals
-                for number in (signal.SIGINT, signal.SIGTERM):
-                    usual = signal.signal(number, lambda got, _: received.append(got))
-                    handlers.callback(signal.signal, number, usual)
+            for number in _signals_to_put_off():
+                usual = signal.signal(number, lambda got, _: received.append(got))
+                handlers.callback(signal.signal, number, usual)
             yield
     finally:
         if received:
             signal.raise_signal(received[0])
+
+
+def _signals_to_put_off() -> list[signal.Signals]:
+    """Return those that Python handles here: in its main thread, unless a host program does."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    stops = (signal.SIGINT, signal.SIGTERM)
+    return [number for number in stops if signal.getsignal(number) is not None]

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from ethocode import encoding
-from ethocode.core import InputError, Note, listed
+from ethocode.core import InputError, Note, listed, require_at_most, require_bin_width
 from ethocode.core.sense.summaries import is_summary
 from ethocode.dynamics.records import require_few_gaps
 from ethocode.io.contents import ArrayFile
@@ -32,6 +32,7 @@ from ethocode.io.tables.times import LONGEST_SAMPLING_STEP, column_units_per_sec
 
 # Bins times features. These take 2 GiB.
 _MOST_VALUES = 2**28
+_MOST_BINS = 30_000_000  # over 8 hours in bins of 1 ms
 # Samples 5 s apart in bins of 1 ms are within this.
 _MOST_BINS_A_SAMPLE = 5000
 # The rounding error allowed in a time, as a share of the bin width.
@@ -85,6 +86,7 @@ class _Samples(NamedTuple):
 
 def read_stimulus(path: Path, options: StimulusOptions) -> Stimulus:
     """Read a sound as a spectrogram, or the samples of an array or a table, in bins."""
+    require_bin_width(options.bin_width)
     reader = reader_for(path)
     if reader.sound is not None:
         sound = reader.sound(path)
@@ -249,10 +251,9 @@ def _require_few_bins_a_sample(step: float, width: float) -> None:
 
 def _bin_edges(start: float, end: float, width: float, feature_count: int) -> np.ndarray:
     """Return the edges of the whole bins between two times, and refuse none or too many."""
+    remedy = "Check the stimulus's time unit and `bin_width`."
+    require_at_most((end - start) / width, _MOST_BINS, "bins", remedy)
     count = int((end - start) / width + _TIME_TOLERANCE)
     if not 0 < count * feature_count <= _MOST_VALUES:
-        raise InputError(
-            f"The stimulus makes {count:,} bins of {width:g} s. Check its time unit and the bin "
-            "width."
-        )
+        raise InputError(f"The stimulus makes {count:,} bins of {width:g} s. {remedy}")
     return start + width * np.arange(count + 1)

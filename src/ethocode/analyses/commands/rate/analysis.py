@@ -17,7 +17,7 @@ from ethocode.analyses.experiments.groups import with_origins
 from ethocode.analyses.experiments.parts import Experiment
 from ethocode.analyses.experiments.verdicts import untested_notes
 from ethocode.analyses.tree import result_tree
-from ethocode.core import InputError, in_seconds, listed
+from ethocode.core import InputError, in_seconds, listed, require_at_most, require_bin_width
 from ethocode.information.rates.replicates import ROTATIONS
 from ethocode.io import Neurons, Repeats
 from ethocode.spikes import Recording
@@ -28,6 +28,7 @@ from ethocode.stats import JACKKNIFE_BLOCKS
 _EXAMPLES = 3
 _SHOWN_REPEATS = 100
 _SHOWN_BINS = 1000
+_MOST_BINS = 4_000_000  # in a repeat: over an hour in bins of 1 ms
 
 
 def rate(
@@ -72,9 +73,12 @@ def rate(
     experiment = Experiment.of(repeats, settings, settings.given)
     neurons = experiment.neurons
     _require_repeated_spikes(experiment)
+    window = _window(neurons.recordings, settings.window)
+    bin_width = _bin_width(neurons.recordings, bin_width)
+    _require_few_bins(window, bin_width)
     estimator = Estimator(
-        _window(neurons.recordings, settings.window),
-        _bin_width(neurons.recordings, bin_width),
+        window,
+        bin_width,
         None if stimulus is None else np.asarray(stimulus),
         settings,
     )
@@ -119,6 +123,13 @@ def _require_repeated_spikes(experiment: Experiment) -> None:
             f"The trials must be repeats of one stimulus, but have {listed(stimuli)}. Pick one "
             "with `only`."
         )
+
+
+def _require_few_bins(window: Window, bin_width: float) -> None:
+    """Refuse bins that are too narrow, or too many."""
+    require_bin_width(bin_width)
+    bins = (window[1] - window[0]) / bin_width
+    require_at_most(bins, _MOST_BINS, "bins a repeat", "`window` and `bin_width` are in seconds.")
 
 
 def _window(recordings: Sequence[Recording], window: Window | None) -> Window:
