@@ -156,6 +156,25 @@ def few_units():
         row(f"{name}, {units}", *cells, f"{nulls.count(Null.NONE) / len(nulls):.1%}")
 
 
+def short_blocks():
+    """Measure false alarms where each of many stimuli has one short block, in 40 recordings."""
+    generator = np.random.default_rng(6)
+    header("Blocks, units", *(f"Drift over {tau}" for tau in TIME_CONSTANTS), "Steady, withheld")
+    for stimuli, repeats in [(8, 10), (40, 5)]:
+        labels = np.repeat(np.arange(stimuli), repeats)
+        for units in (10, 50, 300):
+            cells = []
+            for tau in TIME_CONSTANTS:
+                alarms = []
+                for _ in range(40):
+                    counts = generator.poisson(rates(generator, units, tau)[: len(labels)])
+                    alarms.append(rejected(tested(labels, counts, generator).p_value))
+                cells.append(f"{np.mean(alarms):.0%}")
+            steady = (generator.poisson(5, (len(labels), units)) for _ in range(1000))
+            withheld = [design_of(labels, counts).null is Null.NONE for counts in steady]
+            row(f"{stimuli} of {repeats} trials, {units}", *cells, f"{np.mean(withheld):.1%}")
+
+
 def recordings():
     """Give invented labels to 8 Neuropixels recordings, 5 times each."""
     generator = np.random.default_rng(3)
@@ -211,4 +230,4 @@ def metric():
 
 
 if __name__ == "__main__":
-    run([nothing, effects, few_units, recordings, trend, metric])
+    run([nothing, effects, few_units, short_blocks, recordings, trend, metric])

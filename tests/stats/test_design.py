@@ -136,3 +136,25 @@ def test_shuffles_of_sorted_trials_keep_the_runs_in_blocks_of_any_size():
         labels = np.ones(TRIALS, int)
         labels[trial_at_position[order[:200]]] = 0
         assert np.count_nonzero(np.diff(labels)) <= 40  # a shuffle of trials has about 200
+
+
+def test_a_drift_through_many_short_blocks_is_found(generator):
+    labels = shapes.sorted_labels(200, 40)
+    for _ in range(10):
+        counts = shapes.drifting_counts(generator, (200, 200))
+        assert design_of(labels, counts).null is Null.NONE
+
+
+@pytest.mark.parametrize(("run", "null"), [(200, Null.NONE), (100, Null.RUNS)])
+def test_many_small_strata_do_not_hide_the_runs(run, null, generator):
+    image = np.concatenate([generator.permutation(100) for _ in range(4)])
+    context = np.arange(TRIALS) // run % 2
+    counts = shapes.drifting_counts(generator, (TRIALS, 20))
+    assert design_of(context, counts, strata=image).null is null
+
+
+def test_small_strata_that_follow_each_other_still_hold_the_drift_fixed(generator):
+    stratum = np.arange(TRIALS) // 8
+    labels = 2 * (stratum // 5 % 2) + generator.integers(2, size=TRIALS)
+    counts = shapes.drifting_counts(generator, (TRIALS, 20))
+    assert design_of(labels, counts, strata=stratum).order is Order.RANDOMISED

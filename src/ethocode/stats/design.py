@@ -12,8 +12,9 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ethocode.core import Note, NoteKind
+from ethocode.stats.block_slopes import block_slopes_p
 from ethocode.stats.drift import DriftEvidence, drift_evidence
-from ethocode.stats.label_order import Order, count_runs, order_of
+from ethocode.stats.label_order import Order, count_runs, order_of, strata_for_order
 from ethocode.stats.runs import run_order_blocks
 from ethocode.stats.shuffles import trial_orders
 
@@ -28,6 +29,8 @@ _LEVEL_OF_ONE_AMONG_RUNS = 0.01
 # tenth, which takes false alarms from 5% to 7% if the labels are as slow as the slowest drift.
 _HARMLESS_EXCESS = 0.2
 _FEW_RUNS = 6
+# In trials. Longer blocks show their drift as well without `block_slopes_p`, which takes time.
+_SHORT_BLOCK = 50
 
 
 class Null(StrEnum):
@@ -157,7 +160,8 @@ _STEADY_RUNS = Note(
 )
 _STEADY_BLOCKS = Note(
     "Each stimulus has its own part of the trials. The responses show no drift within those parts, "
-    "so the test shuffles single trials; any other change between them counts as the stimulus.",
+    "so the test shuffles single trials. Any change between them counts as the stimulus, also a "
+    "drift that short parts or few units cannot show.",
     NoteKind.ASSUMED,
 )
 
@@ -209,9 +213,13 @@ def design_of(
     order = order_of(codes[is_used], strata[is_used])
     if order is Order.RANDOMISED:
         return Design(order, runs=runs)
-    groups = np.where(is_used, strata * (codes.max() + 1) + codes, -1)
+    groups = np.full(len(codes), -1)
+    groups[is_used] = strata_for_order(strata[is_used]) * (codes.max() + 1) + codes[is_used]
     responses = responses.reshape(len(codes), -1)
     evidence = drift_evidence(responses, groups)
+    if order is Order.BLOCKS and is_used.sum() < _SHORT_BLOCK * len(np.unique(groups[is_used])):
+        p_values = [evidence.pooled_p, block_slopes_p(responses, groups)]
+        evidence = replace(evidence, pooled_p=_combined_p(p_values))
     drifts = _is_drift(evidence, order, joint=joint)
     if drifts and _is_table(responses, groups):
         return Design(order, runs=runs)
@@ -260,6 +268,12 @@ def pooled_designs(designs: Sequence[Design]) -> list[Design]:
         Those that passed on their own now drift, if Fisher's combination of their p-values says so.
     """
     passed = [one.drift_p for one in designs if one.order is Order.BLOCKS and not one.drifts]
-    if not passed or chdtrc(2 * len(passed), -2 * np.log(passed).sum()) > _LEVEL_AMONG_BLOCKS:
+    if not passed or _combined_p(passed) > _LEVEL_AMONG_BLOCKS:
         return list(designs)
     return [replace(one, drifts=True) if one.order is Order.BLOCKS else one for one in designs]
+
+
+def _combined_p(p_values: Sequence[float]) -> float:
+    """Combine independent p-values by Fisher's method."""
+    log_p = np.log(np.maximum(p_values, np.finfo(float).tiny))
+    return float(chdtrc(2 * len(p_values), -2 * log_p.sum()))

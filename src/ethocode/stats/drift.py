@@ -43,7 +43,7 @@ class DriftEvidence:
 
 def drift_evidence(responses: np.ndarray, groups: np.ndarray) -> DriftEvidence:
     """Test responses (trial, cell) for drift within groups of trials. Group -1 is left out."""
-    members = [trials for trials in _trials_by_group(groups) if len(trials) >= _LEAST_TRIALS]
+    members = [trials for trials in trials_by_group(groups) if len(trials) >= _LEAST_TRIALS]
     if not members:
         return DriftEvidence()
     bands = _bands(np.array([len(trials) for trials in members]))
@@ -72,7 +72,7 @@ def drift_evidence(responses: np.ndarray, groups: np.ndarray) -> DriftEvidence:
     return DriftEvidence(pooled_p, min(float(least_p) * varying * len(bands), 1), excess)
 
 
-def _trials_by_group(groups: np.ndarray) -> Iterator[np.ndarray]:
+def trials_by_group(groups: np.ndarray) -> Iterator[np.ndarray]:
     """Yield the trials of each group, in their order."""
     trials = np.argsort(groups, kind="stable")
     trials = trials[groups[trials] >= 0]

@@ -11,6 +11,8 @@ from scipy.special import chdtrc
 _RUNS_LEVEL = 0.01
 # Windows with fewer trials are too sparse for the chi-square law.
 _LEAST_WINDOW = 4
+# A stratum with fewer trials has under 4 windows, and can show neither runs nor drift.
+_LEAST_STRATUM = 4 * _LEAST_WINDOW
 # The share of the variance of time that the labels explain. Two equal blocks give 3/4, and the
 # order ABAB gives 3/16. Near the first, any shift of the labels is less like a trend than they are.
 _CONFOUNDED_SHARE = 0.7
@@ -36,9 +38,7 @@ class Order(StrEnum):
 
 def order_of(codes: np.ndarray, strata: np.ndarray) -> Order:
     """Classify labels, given in recorded order. Only trials of one stratum are compared."""
-    by_stratum = np.argsort(strata, kind="stable")
-    codes = codes[by_stratum]
-    _, strata = np.unique(strata[by_stratum], return_inverse=True)
+    codes, strata = _by_stratum(codes, strata)
     if clustering_p(codes, strata) > _RUNS_LEVEL:
         return Order.RANDOMISED
     _, groups = np.unique(strata * (codes.max() + 1) + codes, return_inverse=True)
@@ -50,11 +50,39 @@ def order_of(codes: np.ndarray, strata: np.ndarray) -> Order:
     return Order.RUNS
 
 
-def all_randomised(sequences: Sequence[np.ndarray]) -> bool:
+def all_randomised(
+    sequences: Sequence[np.ndarray], strata: Sequence[np.ndarray] | None = None
+) -> bool:
     """Tell whether the labels of several recordings look randomised, allowing for their number."""
-    labelled = [codes[codes >= 0] for codes in sequences]
-    p_values = [clustering_p(codes, np.zeros_like(codes)) for codes in labelled if len(codes) > 0]
+    if strata is None:
+        strata = [np.zeros_like(codes) for codes in sequences]
+    p_values = []
+    for codes, levels in zip(sequences, strata, strict=True):
+        is_labelled = codes >= 0
+        if is_labelled.any():
+            p_values.append(clustering_p(*_by_stratum(codes[is_labelled], levels[is_labelled])))
     return all(p_value * len(p_values) > _RUNS_LEVEL for p_value in p_values)
+
+
+def strata_for_order(strata: np.ndarray) -> np.ndarray:
+    """Return the strata within which to look for runs and drift, given each trial's level.
+
+    Levels that are spread over the session, as images are, hold no drift fixed. If they are also
+    too small to show it, the session is judged as one stratum.
+    """
+    _, levels = np.unique(strata, return_inverse=True)
+    whole_session = np.zeros_like(levels)
+    are_small = len(levels) < _LEAST_STRATUM * (levels.max() + 1)
+    if are_small and clustering_p(levels, whole_session) > _RUNS_LEVEL:
+        return whole_session
+    return levels
+
+
+def _by_stratum(codes: np.ndarray, strata: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the labels and the `strata_for_order`, one stratum after another."""
+    strata = strata_for_order(strata)
+    trials = np.argsort(strata, kind="stable")
+    return codes[trials], strata[trials]
 
 
 def run_of_trial(codes: np.ndarray) -> np.ndarray:
