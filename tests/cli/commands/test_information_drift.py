@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import ethocode as ec
 from ethocode.analyses.tree import described
-from ethocode.core import NoteKind, notes_from_attrs
+from ethocode.core import InputError, NoteKind, notes_from_attrs
+from ethocode.stats import Null, design_of
+from ethocode.stats.label_order import clustering_p
 
 from ...contract import shapes
 
@@ -114,3 +117,32 @@ def test_one_animals_areas_are_not_compared_where_their_units_may_drift_alike(co
     tree = command(f"information {write('a', RUNS, drifting(20))} --units units.csv --by area")
     assert "difference_in_information" not in tree
     assert NoteKind.TOO_FEW in [note.kind for note in notes_from_attrs(tree.attrs)]
+
+
+def test_runs_that_one_of_many_recordings_has_by_chance_do_not_stop_a_comparison(command):
+    generator = np.random.default_rng(0)
+    labels = [shapes.random_labels(generator, TRIALS, 2) for _ in range(6)]
+    while not 0.005 < clustering_p(labels[0], np.zeros(TRIALS, int)) < 0.01:
+        labels[0] = shapes.random_labels(generator, TRIALS, 2)
+    assert design_of(labels[0], drifting(2)).null is Null.RUNS
+    for number, own in enumerate(labels):
+        write(f"u{number}", own, drifting(2, seed=number))
+    sessions = write_sessions(*(f"u{n}" for n in range(6)), animal="one", area=[*"ab"] * 3)
+    tree = command(f"information {sessions} --by area")
+    assert nulls(tree) == {"trials": 6}
+    assert "difference_in_information" in tree
+
+
+def test_separate_files_with_runs_and_drift_make_no_word():
+    recordings = [
+        ec.spikes.make_recording(
+            counts=drifting(1, seed=seed, depth=0.6)[..., None],
+            bin_width=1,
+            stimulus=RUNS,
+            units={"unit": [name]},
+            name=name,
+        )
+        for seed, name in enumerate("ab")
+    ]
+    with pytest.raises(InputError, match="would lose the runs"):
+        ec.analyses.information(ec.io.Neurons(tuple(recordings), "side"), (0, 1), word="units")

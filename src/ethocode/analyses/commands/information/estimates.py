@@ -203,6 +203,13 @@ def _populations(
 
 def _design_of_matched(designs: Sequence[Design]) -> Design:
     """Return the design of recordings that were lined up by stimulus, which loses their runs."""
-    if all(design.null is Null.TRIALS for design in designs):
-        return Design()
-    return Design(Order.BLOCKS, drifts=True)
+    nulls = {design.null for design in designs}
+    if Null.NONE in nulls:
+        return Design(Order.BLOCKS, drifts=True)
+    if Null.RUNS in nulls:
+        raise InputError(
+            "These files cannot make one word: the labels come in runs and the responses drift, "
+            "and matching trials by repeat number would lose the runs. Analyse single units, or "
+            "give units that were recorded together as one recording."
+        )
+    return Design()

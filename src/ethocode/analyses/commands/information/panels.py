@@ -14,7 +14,7 @@ from ethocode.analyses.time_bins import TimeBins
 from ethocode.core import InputError
 from ethocode.spikes import Recording
 from ethocode.stats import Design, Labels, Order, design_of, pooled_designs
-from ethocode.stats.label_order import order_of
+from ethocode.stats.label_order import all_randomised, order_of
 
 # Recordings with fewer units are estimated together where they can be, since each estimate draws
 # its permutations anew. They then also pool their evidence of drift.
@@ -28,8 +28,7 @@ def panels_of_units(
     """Return a panel for each recording, but one for small recordings with the same design."""
     panels = []
     alike: dict[tuple[Order, Hashable], list[Recording]] = {}
-    for recording in recordings:
-        order = _order(recording, settings)
+    for recording, order in zip(recordings, _orders(recordings, settings), strict=True):
         if len(recording.units) >= _FEW_UNITS or len(recordings) == 1:
             panels.append(Panel((recording,), design=Design(order)))
             continue
@@ -50,6 +49,17 @@ def panels_of_units(
 def designs_by_unit(panels: Sequence[Panel]) -> dict[str, Design]:
     """Return the design of each unit's panel."""
     return {unit: panel.design for panel in panels for unit in panel.unit_names}
+
+
+def _orders(recordings: Sequence[Recording], settings: InformationSettings) -> list[Order]:
+    """Tell how each recording's labels follow each other. Among many, some have runs by chance."""
+    orders = [_order(recording, settings) for recording in recordings]
+    if Order.RUNS not in orders:
+        return orders
+    codes = [Labels.of(recording.stimulus).codes for recording in recordings]
+    if all_randomised(codes, [_strata(recording, settings) for recording in recordings]):
+        return [Order.RANDOMISED if order is Order.RUNS else order for order in orders]
+    return orders
 
 
 def _order(recording: Recording, settings: InformationSettings) -> Order:
