@@ -158,3 +158,8 @@ def test_small_strata_that_follow_each_other_still_hold_the_drift_fixed(generato
     labels = 2 * (stratum // 5 % 2) + generator.integers(2, size=TRIALS)
     counts = shapes.drifting_counts(generator, (TRIALS, 20))
     assert design_of(labels, counts, strata=stratum).order is Order.RANDOMISED
+
+
+def test_rows_sorted_by_a_response_without_ties_are_no_drift(generator):
+    responses = np.sort(generator.normal(size=(8, 10)) + np.arange(8)[:, None]).ravel()
+    assert design_of(shapes.sorted_labels(80, 8), responses).null is Null.TRIALS

@@ -239,8 +239,10 @@ def _is_drift(evidence: DriftEvidence, order: Order, *, joint: bool) -> bool:
 def _is_table(responses: np.ndarray, groups: np.ndarray) -> bool:
     """Tell whether the rows only spell out a table of counts, and so have no order in time.
 
-    Then each response of each group comes in one run, which noisy data never do.
+    Then each group's responses ascend, or each of them comes in one run. Noisy data do neither.
     """
+    if _ascend_within_groups(responses[groups >= 0], groups[groups >= 0]):
+        return True
     trials = np.argsort(groups, kind="stable")
     trials = trials[groups[trials] >= 0]
     rows = np.column_stack([groups[trials], np.nan_to_num(responses[trials])])
@@ -249,6 +251,13 @@ def _is_table(responses: np.ndarray, groups: np.ndarray) -> bool:
     if 2 * len(first_rows) > len(rows):  # most responses have no repeat, so they tell nothing
         return False
     return len(np.unique(first_rows, axis=0)) == len(first_rows)
+
+
+def _ascend_within_groups(responses: np.ndarray, groups: np.ndarray) -> bool:
+    """Tell whether the responses fall, but only where the group changes. A trend never falls."""
+    falls = (responses[1:] < responses[:-1]).any(axis=1)
+    starts_group = groups[1:] != groups[:-1]
+    return bool(falls.any() and starts_group[falls].all())
 
 
 def pooled_designs(designs: Sequence[Design]) -> list[Design]:
