@@ -173,3 +173,12 @@ def test_the_order_of_the_animals_changes_no_number():
     backwards = ec.io.Conditioning(listed.observations.of_subjects(np.arange(8)[::-1]))
     first, second = (ec.analyses.fit(data, ["delta", "constant"]) for data in (listed, backwards))
     assert first["comparison"].equals(second["comparison"])
+
+
+def test_effects_allow_for_non_learners_unless_the_data_rule_them_out():
+    chance = 0.05 + 0.8 * (1 - 0.6 ** np.arange(8))
+    data = conditioning(np.random.default_rng(0).random((24, 8)) < chance, ["a", "b"] * 12)
+    tree = fit(data, ["delta", "delta+non-learners"], fixed={"naive": 0.05})
+    assert tree["comparison"].model.values[0] == "delta"
+    assert tree["difference_in_alpha"].model == "delta+non-learners"
+    assert "The model delta+non-learners was refitted" in ec.report.report_html(tree)

@@ -38,6 +38,11 @@ _NOT_CONVERGED = Note(
     "another seed, or hold a parameter at a value.",
     NoteKind.NOT_CONVERGED,
 )
+_ALL_LEARN = Note(
+    "The effects assume that every animal can learn. If some cannot, a change of the ceiling can "
+    "show as one of the rate; add +non-learners to the model's name.",
+    NoteKind.ASSUMED,
+)
 
 
 def fit_hierarchy(
@@ -82,7 +87,11 @@ class HierarchicalFit(AcrossAnimalsFit):
         if not self._shifts:
             return super().effects
         shifted = [name for name in self.free if name in self._shifted]
-        return effects_of(self._medians, self._predictors, shifted, self.data.subjects)
+        found = effects_of(self._medians, self._predictors, shifted, self.data.subjects)
+        learns = bool(self.candidate.rule.fitted)
+        if self.data.kind == "binary" and learns and NON_LEARNERS not in self.free:
+            return replace(found, notes=(*found.notes, _ALL_LEARN))
+        return found
 
     @property
     def points_by_condition(self) -> np.ndarray:
@@ -178,9 +187,10 @@ class HierarchicalFit(AcrossAnimalsFit):
     def _animals_intervals(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the ends (parameter, animal) of the posterior intervals of the logits.
 
-        A posterior takes the population's mean as known. It moves with that mean by its shrinkage,
-        posterior covariance / population variance, so that share of the mean's margin is added in
-        quadrature.
+        A posterior takes the population as known. Its mean moves with the population's by the
+        shrinkage, posterior covariance / population variance, and with the log of the deviation by
+        twice that times its distance from the population's mean. The margin that the population's
+        uncertainty gives in this way is added in quadrature.
         """
         rows = self._design.mean_effects
         logits = self._posterior.effects[:, rows]
@@ -190,7 +200,9 @@ class HierarchicalFit(AcrossAnimalsFit):
             logits, [tail, 1 - tail], axis=2, weights=weights, method="inverted_cdf"
         ).mT
         shrinkage = self._posterior.covariance() / self._population.deviation[:, None] ** 2
-        follows = (shrinkage @ self._design.jacobian[:, : self._design.effects])[:, rows]
+        distance = self._posterior.mean() - self._population.mean
+        derivatives = np.concatenate([shrinkage, 2 * shrinkage * distance[:, None]], axis=2)
+        follows = (derivatives @ self._design.jacobian)[:, rows]
         variance = np.vecdot(follows @ self._peak.covariance, follows).T
         added = student_margin(variance, self._animals - 1, self.level)
         centre = self._mean_logits

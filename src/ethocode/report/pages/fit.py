@@ -44,8 +44,8 @@ def page(tree: xr.DataTree) -> Page:
         sections.append(_groups_section(tree, parameters, settings, has_mixed_model(constants)))
     differences = {
         name: node_at(tree, f"difference_in_{name}")
-        for name in parameters
-        if f"difference_in_{name}" in tree
+        for name, node in tree.children.items()
+        if node.attrs.get("parameter") and f"difference_in_{name}" in tree
     }
     if not has_mixed_model(constants):
         sections += difference_sections(tree)
@@ -63,7 +63,8 @@ def page(tree: xr.DataTree) -> Page:
 
     methods = [_methods(settings, constants)]
     if differences:
-        methods.append(effect_methods(settings, constants))
+        model = next(iter(differences.values())).model.item()
+        methods.append(effect_methods(settings, constants, model))
     references = ["rescorla"]
     if settings["kind"] == "binary":
         references.append("pamir")

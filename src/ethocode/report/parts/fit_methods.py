@@ -72,7 +72,7 @@ def fitting_methods(settings: Mapping[str, Any], constants: Mapping[str, Any]) -
     return " ".join(sentences).format_map(constants)
 
 
-def effect_methods(settings: Mapping[str, Any], constants: Mapping[str, Any]) -> str:
+def effect_methods(settings: Mapping[str, Any], constants: Mapping[str, Any], model: str) -> str:
     """Describe how groups, conditions and covariates were compared."""
     if not has_mixed_model(constants):
         return (
@@ -84,7 +84,7 @@ def effect_methods(settings: Mapping[str, Any], constants: Mapping[str, Any]) ->
     shifted = listed(settings["shifted"], most=20) if settings["shifted"] else "each parameter"
     predictors = " and ".join(settings["predictors"])
     sentences = [
-        f"The best model was refitted as a mixed model, in which {predictors} "
+        f"The model {model} was refitted as a mixed model, in which {predictors} "
         f"shifted the mean logit of {shifted}. Whatever changed within an animal also had a random "
         "slope."
     ]

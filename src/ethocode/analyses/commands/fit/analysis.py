@@ -10,7 +10,12 @@ import xarray as xr
 
 from ethocode import learning
 from ethocode.analyses.commands.fit.fitted_curves import SIMULATIONS, curves
-from ethocode.analyses.commands.fit.groups import EffectPlan, response_nodes
+from ethocode.analyses.commands.fit.groups import (
+    EffectPlan,
+    effect_notes,
+    model_for_effects,
+    response_nodes,
+)
 from ethocode.analyses.commands.fit.parameters import parameter_nodes
 from ethocode.analyses.commands.fit.settings import FitSettings
 from ethocode.analyses.commands.fit.trial_rows import trials_node
@@ -72,9 +77,11 @@ def fit(conditioning: Conditioning, models: Sequence[str] = (), **options: Any) 
     comparison = learning.compare(list(ranked.values()))
     best_model = comparison.table.index[0]
     group_of = _group_of(conditioning)
-    plan = EffectPlan.of(ranked[best_model], group_of, settings.shifted)
-    best, effects = _with_effects(ranked[best_model], plan, settings)
-    fits = ranked | {best_model: best}
+    tested_model = model_for_effects(comparison)
+    plan = EffectPlan.of(ranked[tested_model], group_of, settings.shifted)
+    tested, effects = _with_effects(ranked[tested_model], plan, settings)
+    fits = ranked | {tested_model: tested}
+    best = fits[best_model]
 
     nodes = {
         "comparison": comparison.table.to_xarray(),
@@ -82,7 +89,7 @@ def fit(conditioning: Conditioning, models: Sequence[str] = (), **options: Any) 
         **parameter_nodes(fits, best_model, group_of),
     }
     if effects is not None:
-        nodes |= plan.nodes(effects, best_model)
+        nodes |= plan.nodes(effects, tested_model)
     nodes["curves"] = curves(fits, data, settings.seed)
     nodes["trials"] = trials_node(best)
     if group_of:
@@ -102,11 +109,11 @@ def fit(conditioning: Conditioning, models: Sequence[str] = (), **options: Any) 
             *best.notes,
             *comparison.deficit.notes,
             *plan.notes,
-            *(() if effects is None else effects.notes),
+            *effect_notes(effects, tested_model, best_model),
             *_notes_of_rivals(fits, best),
         ],
         sources=conditioning.sources,
-        headline=_headline(best, effects),
+        headline=_headline(best, tested, effects),
     )
 
 
@@ -240,13 +247,17 @@ def _recovery(fits: Mapping[str, learning.Fit], settings: FitSettings) -> dict[s
     }
 
 
-def _headline(best: learning.Fit, effects: learning.Effects | None) -> dict[str, Sequence[str]]:
-    """Pick the rows to print: the best model's parameters, for all animals and for each level."""
+def _headline(
+    best: learning.Fit, tested: learning.Fit, effects: learning.Effects | None
+) -> dict[str, Sequence[str]]:
+    """Pick the rows to print: the best model's parameters, and the tested one's in each level."""
+    models = [best.candidate.name]
     sources = [str(source) for source in best.overall.value.source.values]
     if effects is not None:
+        models.append(tested.candidate.name)
         sources += effects.levels.index.tolist()
-    measures = [*best.free, *map(name_of_mean, best.free)]
-    return {"model": [best.candidate.name], "source": sources, "measure": measures}
+    measures = [*best.free, *map(name_of_mean, tested.free)]
+    return {"model": models, "source": sources, "measure": measures}
 
 
 def _sizes(data: learning.Observations) -> dict[str, object]:

@@ -105,6 +105,32 @@ class EffectPlan:
         }
 
 
+def model_for_effects(comparison: learning.Comparison) -> str:
+    """Return the best model, with non-learners if that was compared and is not beaten.
+
+    A model without them fits such animals almost as well, as very slow learners. But a change of
+    the ceiling then shows as one of the rate.
+    """
+    best = str(comparison.table.index[0])
+    wider = f"{best}+non-learners"
+    if wider in comparison.table.index and not comparison.deficit.low.sel(model=wider) > 0:
+        return wider
+    return best
+
+
+def effect_notes(effects: learning.Effects | None, tested: str, best: str) -> list[Note]:
+    """Return the notes of the effects, and say if they are not those of the best model."""
+    if effects is None:
+        return []
+    if tested == best:
+        return list(effects.notes)
+    text = (
+        f"The means and differences are those of {tested}. The data do not rule it out, and "
+        "without non-learners a change of the ceiling could show as one of the rate."
+    )
+    return [Note(text, NoteKind.ASSUMED), *effects.notes]
+
+
 def response_nodes(
     data: learning.Observations, group_of: Mapping[str, str]
 ) -> dict[str, xr.Dataset]:
