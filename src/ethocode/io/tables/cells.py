@@ -78,7 +78,9 @@ def parse_numbers(
     if cells.dtype.kind in "iuf":
         numbers = cells.astype(float)
     else:
-        cells = cells.astype("str").str.strip().str.translate(_PLAIN_CHARACTERS)
+        cells = cells.astype("str").str.strip()
+        if not cells.dropna().str.isascii().all():  # translating is slow
+            cells = cells.str.translate(_PLAIN_CHARACTERS)
         cells = cells.mask(cells.isin(MISSING))
         cells = cells.replace(TRUTH_VALUES)
         if decimal is None:
