@@ -69,6 +69,15 @@ def test_escape_codes_do_not_reach_python_s_terminal_either():
     assert not controls(repr(ec.Estimate(value=1, low=0, high=2, notes=(CODES[0],))))
 
 
+def test_the_character_0_in_a_label_does_not_keep_results_from_being_saved():
+    tree = ec.analyses.learn("a\0b|5A+")
+    tree["final_strength"].attrs["about"] = "a\0b"
+    ec.report.save(tree, "out")
+    saved = ec.io.load_results("out/results.nc")
+    assert list(ec.report.summary_table(saved).source) == ["a\ufffdb"]
+    assert tree["final_strength"].attrs["about"] == "a\0b"
+
+
 def test_control_characters_do_not_break_a_workbook():
     assert main(["learn", "G\x01\x1bx|5A+", "--xlsx", "--out", "out"]) == 0
     with zipfile.ZipFile("out/learn.xlsx") as book:

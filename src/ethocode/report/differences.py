@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from ethocode.analyses.tree import described
-from ethocode.core import listed
+from ethocode.core import listed, printable
 from ethocode.io.results.migrations import FORMAT_VERSION
 from ethocode.io.results.netcdf import FIRST_FORMAT
 from ethocode.report.summary import summary_table
@@ -89,7 +89,7 @@ def possible_causes(before: xr.DataTree, after: xr.DataTree) -> list[str]:
 
 def _by_label(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     """Index the rows by their labels, and by their order where those are alike."""
-    keys = table[labels].astype(str).fillna("")
+    keys = table[labels].astype(str).fillna("").map(printable)  # as a label may have been saved
     keys["occurrence"] = keys.groupby(labels).cumcount()
     return table.set_axis(pd.MultiIndex.from_frame(keys))
 

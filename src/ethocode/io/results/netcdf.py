@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+import numpy as np
 import xarray as xr
 
 from ethocode.core import InputError
@@ -19,7 +20,7 @@ FIRST_FORMAT = "first_format_version"
 
 def results_bytes(tree: xr.DataTree, companions: Mapping[str, str] | None = None) -> memoryview:
     """Return the content of a `results.nc`, with the checksums of the files beside it."""
-    stamped = tree.copy()
+    stamped = _without_nul(tree)
     stamped.attrs["format_version"] = FORMAT_VERSION
     stamped.attrs[COMPANIONS] = json.dumps(companions or {})
     with _local_file_locks():
@@ -61,6 +62,26 @@ def load_results(path: str | Path) -> xr.DataTree:
             tree.attrs.setdefault(FIRST_FORMAT, int(version))
         migrate(tree, int(version))
     return tree
+
+
+def _without_nul(tree: xr.DataTree) -> xr.DataTree:
+    """Return a copy without the character 0, which a label can hold and netCDF cannot."""
+    nodes = {}
+    for node in tree.subtree:
+        data = node.to_dataset(inherit=False).copy()
+        for name, variable in list(data.variables.items()):
+            if variable.dtype.kind in "OU" and "\0" in "".join(map(str, variable.values.flat)):
+                mended = np.frompyfunc(_storable, 1, 1)(variable.values)
+                data[name] = (variable.dims, mended, variable.attrs)
+        for part in (data, *data.variables.values()):
+            part.attrs = {key: _storable(value) for key, value in part.attrs.items()}
+        nodes[node.relative_to(tree)] = data
+    return xr.DataTree.from_dict(nodes)
+
+
+def _storable(value: object) -> object:
+    """Replace the character 0 in text, and leave other values as they are."""
+    return value.replace("\0", "\ufffd") if isinstance(value, str) else value
 
 
 def _local_file_locks() -> AbstractContextManager[object]:
