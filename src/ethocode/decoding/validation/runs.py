@@ -27,7 +27,7 @@ from ethocode.decoding.validation.plans import (
 )
 from ethocode.decoding.validation.trends import Trends
 from ethocode.decoding.validation.trials import Split, Trials, as_codes
-from ethocode.stats import consecutive_folds, label_memory
+from ethocode.stats import Labels, consecutive_folds, label_memory
 from ethocode.stats.label_order import count_runs
 from ethocode.stats.runs import run_order_blocks
 
@@ -171,7 +171,9 @@ def plan_runs(trials: Trials, folds: int | ArrayLike, calibrate: bool = True) ->
     inner_parts: list[list[InnerPart]] = []
     if calibrate and all(split.sizes.all() for split in outer):
         new_folds = partial(_stretches, trials, INNER_FOLDS)
-        inner, inner_parts = _trainable(*inner_splits(trials, outer, fold, new_folds, gap))
+        inner, inner_parts = _informative(
+            labels, *inner_splits(trials, outer, fold, new_folds, gap)
+        )
     whole_groups = trials.groups if trials.has_one_label_a_group else None
     plan = RunPlan(labels, outer, inner, inner_parts, used, whole_groups, is_consecutive)
     if not plan.can_score(labels.codes[None])[0]:
@@ -195,13 +197,21 @@ def _gap(trials: Trials, folds: int) -> int:
     return int(memory * rows_a_trial)
 
 
-def _trainable(
-    splits: list[Split], parts_by_outer: list[list[InnerPart]]
+def _informative(
+    labels: Labels, splits: list[Split], parts_by_outer: list[list[InnerPart]]
 ) -> tuple[list[Split], list[list[InnerPart]]]:
-    """Keep the inner fits that see every class. That may leave an outer split without any."""
+    """Keep the inner fits that see every class, and are judged by more than one.
+
+    Drift alone can get a fold of one class all right, and so make the posterior far too sure. An
+    outer split may be left without any.
+    """
     kept = [index for index, split in enumerate(splits) if split.sizes.all()]
-    kept_parts = [
-        [InnerPart(kept.index(part.split), part.rows) for part in parts if part.split in kept]
-        for parts in parts_by_outer
-    ]
-    return [splits[index] for index in kept], kept_parts
+    kept_by_outer = []
+    for parts in parts_by_outer:
+        kept_parts = []
+        for part in parts:
+            judges = labels.codes[splits[part.split].test[part.rows]]
+            if part.split in kept and len(np.unique(judges)) > 1:
+                kept_parts.append(InnerPart(kept.index(part.split), part.rows))
+        kept_by_outer.append(kept_parts)
+    return [splits[index] for index in kept], kept_by_outer
