@@ -29,8 +29,10 @@ _LEVEL_OF_ONE_AMONG_RUNS = 0.01
 # tenth, which takes false alarms from 5% to 7% if the labels are as slow as the slowest drift.
 _HARMLESS_EXCESS = 0.2
 _FEW_RUNS = 6
-# In trials. Longer blocks show their drift as well without `block_slopes_p`, which takes time.
-_SHORT_BLOCK = 50
+# Blocks of this many trials, with this many cells, show their drift as well without
+# `block_slopes_p`, which takes time.
+_LONG_BLOCK = 50
+_MANY_CELLS = 100
 
 
 class Null(StrEnum):
@@ -217,7 +219,9 @@ def design_of(
     groups[is_used] = strata_for_order(strata[is_used]) * (codes.max() + 1) + codes[is_used]
     responses = responses.reshape(len(codes), -1)
     evidence = drift_evidence(responses, groups)
-    if order is Order.BLOCKS and is_used.sum() < _SHORT_BLOCK * len(np.unique(groups[is_used])):
+    block_length = is_used.sum() / len(np.unique(groups[is_used]))
+    is_ample = block_length >= _LONG_BLOCK and responses.shape[1] >= _MANY_CELLS
+    if order is Order.BLOCKS and not is_ample:
         p_values = [evidence.pooled_p, block_slopes_p(responses, groups)]
         evidence = replace(evidence, pooled_p=_combined_p(p_values))
     drifts = _is_drift(evidence, order, joint=joint)
