@@ -73,8 +73,8 @@ def _without_nul(tree: xr.DataTree) -> xr.DataTree:
             if variable.dtype.kind in "OU" and "\0" in "".join(map(str, variable.values.flat)):
                 mended = np.frompyfunc(_storable, 1, 1)(variable.values)
                 data[name] = (variable.dims, mended, variable.attrs)
-        for part in (data, *data.variables.values()):
-            part.attrs = {key: _storable(value) for key, value in part.attrs.items()}
+        for attrs in (data.attrs, *(variable.attrs for variable in data.variables.values())):
+            attrs.update({key: _storable(value) for key, value in attrs.items()})
         nodes[node.relative_to(tree)] = data
     return xr.DataTree.from_dict(nodes)
 
