@@ -37,3 +37,10 @@ def test_the_interval_of_a_share_of_choices_stays_from_0_to_1():
     table = {"subject": [0, 0, 1, 1, 2, 2], "choice": [0, 0, 0, 0, 0, 1], "reward": [1, 0] * 3}
     second = curve_of(table, subject="subject").isel(cue=0, trial=1)
     assert (second.low, second.value, second.high) == (0, pytest.approx(2 / 3), 1)
+
+
+def test_animals_that_all_agree_still_get_an_interval():
+    table = {"subject": [0, 0, 1, 1, 2, 2], "choice": [0, 0, 1, 1, 0, 0], "reward": [1, 0] * 3}
+    second = curve_of(table, subject="subject").isel(cue=0, trial=1)
+    assert (second.value, second.high) == (1, 1)
+    assert second.low == pytest.approx(3 / (3 + 1.96**2), abs=1e-3)  # Wilson's, for 3 of 3

@@ -8,7 +8,7 @@ import xarray as xr
 
 from ethocode import learning
 from ethocode.core import Estimate
-from ethocode.stats import mean_estimate, seeds
+from ethocode.stats import mean_estimate, seeds, wilson_interval
 
 # The mean of this many simulated experiments has under a quarter of the data's standard error.
 SIMULATIONS = 20
@@ -156,9 +156,17 @@ def _mean_over_animals(
 ) -> xr.Dataset:
     """Return the mean of curves (cue, bin, subject), with an interval from their scatter."""
     values = xr.DataArray(each, plan.coords, ("cue", "trial", "subject")).transpose("subject", ...)
-    return mean_estimate(
-        Estimate(value=values, low=values, high=values, bounds=bounds)
-    ).to_dataset()
+    mean = mean_estimate(Estimate(value=values, low=values, high=values, bounds=bounds))
+    least, most = bounds
+    if not np.isfinite(most - least):
+        return mean.to_dataset()
+    # Where all animals respond, or none, there is no scatter; but the next animal might differ.
+    animals = np.maximum(values.count("subject").values, 1)
+    _, unseen_share = wilson_interval(0.0, animals, mean.level)
+    margin = unseen_share * (most - least)
+    low = mean.low.where(mean.value != most, most - margin)
+    high = mean.high.where(mean.value != least, least + margin)
+    return mean.to_dataset().assign(low=low, high=high)
 
 
 def _simulate(fits: Mapping[str, learning.Fit], seed: int) -> list[list[learning.Observations]]:
