@@ -34,7 +34,7 @@ def shuffled(table):
     return table.sample(frac=1, random_state=0)
 
 
-@pytest.mark.parametrize("name", ["trial", "Trial no.", "trialNum"])
+@pytest.mark.parametrize("name", ["trial", "Trial no.", "trialNum", "trial_n"])
 @pytest.mark.parametrize("form", ["{}", "T{}"])
 def test_rows_are_ordered_by_their_trials(read, bees, name, form):
     table = bees.assign(trial=bees["trial"].map(form.format)).rename(columns={"trial": name})
@@ -184,3 +184,25 @@ def test_a_trial_without_a_number_keeps_its_place_unless_the_rows_are_mixed(read
 
 def test_trials_with_names_keep_the_order_of_the_rows(read, bees):
     assert_array_equal(read(bees.assign(trial=list("hgfedcba") * 12)).response.T, RESPONSES)
+
+
+@pytest.mark.parametrize(
+    "sessions",
+    [{"date": (310124, 10224)}, {"session_id": (8812, 1204)}, {"day": (5, 1), "week": (1, 2)}],
+)
+def test_sessions_whose_numbers_contradict_their_rows_are_asked_about(read, bees, sessions):
+    session, trial = divmod(bees["trial"] - 1, 4)
+    columns = {name: np.array(labels)[session] for name, labels in sessions.items()}
+    table = bees.assign(**columns, trial=trial + 1)
+    with pytest.raises(InputError, match=r"`trial` as trial\. .*`trial` as none"):
+        read(table)
+    assert_array_equal(read(table, trial="none").response.T, RESPONSES)
+    assert_array_equal(read(table, trial="trial").response.T, np.roll(RESPONSES, 4, axis=1))
+
+
+def test_a_trial_that_numbers_each_days_run_of_the_boxes_orders_nothing(bees):
+    days = np.array([0, 0, 0, 1, 1, 1, 2, 2])[bees["trial"] - 1]
+    for day, run in enumerate([1, 3, 2]):
+        bees[days == day].assign(trial=run).to_csv(f"{day}.csv", index=False)
+    data = read_conditioning(["0.csv", "1.csv", "2.csv"], Layout(**ROLES)).observations
+    assert_array_equal(data.response.T, RESPONSES)

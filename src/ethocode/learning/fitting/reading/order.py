@@ -69,6 +69,8 @@ def order_despite_repeats(
         if not places.set_axis(animal).reset_index().duplicated().any():
             text = f"The trials were put in the order of the columns {listed(places)}."
             place = places.groupby(list(places)).ngroup().to_numpy()
+            if sessions and not columns.trial:
+                _require_one_order(places, place, animal)
             return place, [Note(text, NoteKind.ASSUMED)]
     if columns.trial:
         remedy = "Name the column of blocks (`block`), or give each animal its own name."
@@ -85,13 +87,31 @@ def order_despite_repeats(
     return np.arange(len(frame)), [Note(text, NoteKind.ASSUMED)]
 
 
+def _require_one_order(places: pd.DataFrame, place: np.ndarray, animal: np.ndarray) -> None:
+    """Refuse to reorder whole sessions, each of which stands together and in order.
+
+    Their numbers need not tell the time: days may be counted within phases, a date may be written
+    as 310124, and a session may have an arbitrary id.
+    """
+    *names, trial = places
+    session = places.groupby([animal, *names]).ngroup()
+    changes = session.groupby(animal).diff().ne(0).sum()  # an animal's first row counts as one
+    stand_together = changes == session.nunique()
+    count_up = not (places[trial].groupby(session).diff() < 0).any()
+    would_move = (pd.Series(place).groupby(animal).diff() < 0).any()
+    if stand_together and count_up and would_move:
+        raise InputError(
+            f"The rows count up within each session, but are not in the order of {listed(names)}. "
+            f"To sort them so, give `trial` as {trial}. {_SAY_ORDER}"
+        )
+
+
 def _require_one_identity(frame: pd.DataFrame, animal: np.ndarray, keys: list[str]) -> None:
     """Refuse repeated trials of an animal whose group or sex changes: it is probably several."""
     for name in columns_called(list(frame), *_IDENTITIES):
         labels, _ = with_twins_merged(frame[name], "loose")
-        if labels.groupby(animal).nunique().max() > 1 and labels.nunique() < len(
-            frame
-        ):  # else it numbers the rows
+        numbers_the_rows = labels.nunique() == len(frame)
+        if labels.groupby(animal).nunique().max() > 1 and not numbers_the_rows:
             remedy = (
                 f"They differ in {name!r}. If they are different animals, give each its own name, "
                 f"in the column `subject`. {_SAY_ORDER}"
@@ -129,6 +149,8 @@ def _look_ordered(
     numbered = ~np.isnan(trial)
     numbers = pd.Series(trial[numbered], frame.index[numbered])
     series = [animal[numbered]]
+    for name in columns_called(list(frame), "file"):  # each file has a count of its own
+        series.append(pd.factorize(frame.loc[numbered, name])[0])
     content = frame.loc[numbered, list(dict.fromkeys(columns.names))]
     if _count_up(numbers, series, content):
         return True

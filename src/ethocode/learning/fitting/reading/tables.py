@@ -16,7 +16,7 @@ Table: TypeAlias = pd.DataFrame | Mapping[Any, ArrayLike] | ArrayLike
 # In place of the name of a column: use none, also where one has the usual name.
 NO_COLUMN = "none"
 
-_NUMBER_OF = r"[\s_.]*(id|number|num|no\.?|nr\.?|index|idx|#)?"
+_NUMBER_OF = r"[\s_.]*(id|number|num|n|no\.?|nr\.?|index|idx|#)?"
 
 
 @dataclass(frozen=True, kw_only=True)
