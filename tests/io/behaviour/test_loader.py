@@ -127,6 +127,22 @@ def test_sessions_with_clocks_of_their_own_are_not_merged():
     assert events.times.tolist() == [1.5, 3.5]
 
 
+@pytest.mark.parametrize("name", ["block", "trial", "run", "day"])
+def test_labels_that_take_turns_on_one_clock_are_one_recording(name):
+    sample = np.arange(40)
+    table = pd.DataFrame({"time": sample / 10, "torque": sample, name: sample // 10 % 2})
+    table.to_csv("a.csv", index=False)
+    assert_array_equal(read_traces(["a.csv"], "torque").records["a"].values, sample)
+
+
+def test_sessions_that_were_sorted_into_each_other_are_not_merged():
+    generator = np.random.default_rng(0)
+    table = pd.DataFrame({"session": np.repeat([1, 2], 50), "time": generator.uniform(0, 60, 100)})
+    table.sort_values("time").to_csv("a.csv", index=False)
+    with pytest.raises(InputError, match="`only`"):
+        read_events(["a.csv"], "time")
+
+
 def test_a_time_too_large_to_be_data_is_refused():
     Path("a.csv").write_text("t\n1\n2\n1e300\n")
     with pytest.raises(InputError, match="too large"):

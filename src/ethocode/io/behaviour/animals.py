@@ -126,13 +126,26 @@ def _notes_on_parts(rows: pd.DataFrame, parts: list[str], time: str | None) -> l
             notes.append(Note(text, NoteKind.ASSUMED))
             continue
         spans = rows.groupby(name)[time].agg(["min", "max"]).sort_values("min")
-        if (spans["min"].to_numpy()[1:] < spans["max"].to_numpy()[:-1]).any():
+        overlap = (spans["min"].to_numpy()[1:] < spans["max"].to_numpy()[:-1]).any()
+        if overlap and not _take_turns(rows[name], rows[time]):
             raise InputError(
                 f"The times of one {name!r} overlap those of another, so they are not on one "
                 f"clock. Pick one with `only`, as in {name}={spans.index[0]}, or add each one's "
                 "start to its times."
             )
     return notes
+
+
+def _take_turns(labels: pd.Series, times: pd.Series) -> bool:
+    """Tell labels of the stretches of one clock, such as light and dark blocks.
+
+    Recordings that were merged and sorted by time change their label as often as chance would.
+    """
+    codes, _ = pd.factorize(labels, use_na_sentinel=False)
+    shares = np.bincount(codes) / len(codes)
+    changes_by_chance = len(codes) * (1 - np.sum(shares**2))
+    changes = np.count_nonzero(np.diff(codes))
+    return times.dropna().is_monotonic_increasing and bool(changes < changes_by_chance / 2)
 
 
 def require_named_turns(animals: Animals, time: str | None) -> None:
