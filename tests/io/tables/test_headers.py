@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from ethocode import InputError
+from ethocode.io import read_events
 from ethocode.io.options import TableFormat
 from ethocode.io.readers import open_table, read_text_file
 from ethocode.io.tables.headers import guess_table
@@ -182,3 +184,15 @@ def test_a_name_may_hold_another_delimiter(tmp_path):
 
     (tmp_path / "t.csv").write_text("time, s;x, mm\n0,5;1,5\n1;2,5\n1,5;3\n")
     assert guess_table(read_text_file(tmp_path / "t.csv")).columns == ["time, s", "x, mm"]
+
+
+@pytest.mark.parametrize("units", [",ms", "name,(ms)", "-,[msec]"])
+def test_a_row_of_units_under_the_header_gives_the_time_unit(units):
+    Path("a.csv").write_text(f"odour,time\n{units}\nmint,500\nlime,1500\nmint,4000\n")
+    assert_allclose(read_events(["a.csv"], "time").records["a"].times, [0.5, 1.5, 4])
+
+
+@pytest.mark.parametrize("top", ["odour,time_s\n,ms", "odour,time\nmint,late"])
+def test_a_first_row_that_is_no_row_of_units_is_not_passed_over(top):
+    with pytest.raises(InputError, match="row 2"):
+        read(Path("a.csv"), f"{top}\nmint,500\n")

@@ -15,7 +15,7 @@ from ethocode.io.options import DecimalMark
 from ethocode.io.tables.cells import SETTLE_DECIMAL
 from ethocode.io.tables.delimited import COMMENT_MARKS, DelimitedTable
 from ethocode.io.tables.dialects import DELIMITERS, NO_DELIMITER, WHITESPACE, TopLines
-from ethocode.io.tables.names import Names
+from ethocode.io.tables.names import Names, stated_unit
 from ethocode.io.tables.table import MOST_OFFERED, Table, all_numbers
 
 # The first line that is not a comment is sought within this many characters.
@@ -212,9 +212,37 @@ def _with_each_header(
             columns = _column_names(rows, row)
             if any(columns):
                 width = max(map(len, rows[row:]))
+                last_row = row
+                with_units = _with_units_below(columns, rows[row + 1 : row + 3])
+                if with_units is not None:
+                    columns, last_row = with_units, row + 1
                 yield DelimitedTable(
-                    sheet.source, columns, decimal, sheet.text, delimiter, row + 1, width
+                    sheet.source, columns, decimal, sheet.text, delimiter, last_row + 1, width
                 )
+
+
+def _with_units_below(names: list[str], below: list[list[str]]) -> list[str] | None:
+    """Return the names with their time units, if the next row holds units and the one after data.
+
+    >>> _with_units_below(["time", "torque"], [["[ms]", "Nm"], ["0", "1.5"]])
+    ['time (ms)', 'torque']
+    """
+    if len(below) < 2 or any(all_numbers([field]) for field in below[0]):
+        return None
+    fields, values = below
+    with_units = list(names)
+    has_time_unit = False
+    for place, (name, field, value) in enumerate(zip(names, fields, values, strict=False)):
+        text = field.strip("()[] ")
+        unit = stated_unit(f"time ({text})") if text.isalpha() else None
+        if unit is None or not all_numbers([value]):
+            continue
+        has_time_unit = True
+        if stated_unit(name) is None:
+            with_units[place] = f"{name} ({text})"
+        elif stated_unit(name) != unit:
+            return None
+    return with_units if has_time_unit else None
 
 
 def _column_names(rows: list[list[str]], row: int) -> list[str]:
