@@ -22,6 +22,9 @@ def checked(labels, **options):
         ("CS+", "cs +"),
         ("tone A", "tone_a"),
         ("m1", "M1"),
+        ("left odour", "left-odour"),
+        ("0.5", ".5"),
+        ("0.001", "1e-03"),
         ("left", "left."),
         ("left", "\uff4ceft"),
         ("Grün", "GRÜN"),
@@ -33,7 +36,16 @@ def test_twins_get_their_commonest_spelling(usual, twin):
 
 
 @pytest.mark.parametrize(
-    "labels", [["CS+", "CS-"], ["1", "-1", "10"], ["1 12", "11 2"], ["None", "null", "-", "left"]]
+    "labels",
+    [
+        ["CS+", "CS-"],
+        ["1", "-1", "10"],
+        ["1 12", "11 2"],
+        ["None", "null", "-", "left"],
+        ["1E3", "10E2"],
+        ["A-B", "AB"],
+        ["pH-1", "pH 1"],
+    ],
 )
 def test_labels_that_differ_are_left_alone(labels):
     assert checked(labels) == (labels, [])
@@ -47,7 +59,7 @@ def test_spellings_that_may_differ_on_purpose_are_asked_about(labels):
     assert checked(labels, spelling="loose")[0] == [labels[0]] * 2
 
 
-@pytest.mark.parametrize("text", ["NaN", "nan", "#N/A", "N/A", "#DIV/0!", "<undefined>"])
+@pytest.mark.parametrize("text", ["NaN", "nan", "#N/A", "N/A", "n.a.", "#DIV/0!", "<undefined>"])
 def test_texts_that_mean_missing(text):
     assert checked([text, "left"]) == ([None, "left"], [NoteKind.LEFT_OUT])
 
@@ -55,7 +67,7 @@ def test_texts_that_mean_missing(text):
 def test_na_is_a_label_only_where_it_could_be_a_planned_one():
     assert checked(["NA", "DA"] * 3) == (["NA", "DA"] * 3, [NoteKind.ASSUMED])
     assert checked(["NA", "DA"], missing=["NA"])[0] == [None, "DA"]
-    assert checked(["NA", "45", "90"])[0] == [None, "45", "90"]
+    assert checked(["NA", "na", "45", "90"])[0] == [None, None, "45", "90"]
     rare = ["NA", *["left", "right"] * 3]
     assert checked(rare)[0][0] is None
     assert checked(rare, missing=["none"]) == (rare, [])

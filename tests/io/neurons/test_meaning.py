@@ -281,7 +281,7 @@ def test_an_array_is_not_paired_in_silence_with_trials_out_of_order():
 # Whose a row is
 
 
-@pytest.mark.parametrize("site", ["channel", "Tetrode", "probe_id", "Ch"])
+@pytest.mark.parametrize("site", ["channel", "Tetrode", "probe_id", "Ch", "Elec"])
 def test_units_that_are_numbered_on_each_channel_are_apart(site):
     spikes = ONE.on_clock.assign(**{site: ONE.on_clock.unit, "unit": 1})
     units = pd.DataFrame({site: [3, 2, 1], "unit": 1, "area": [*"cba"]})

@@ -13,11 +13,14 @@ from ethocode.core.sense import Spelling
 from ethocode.core.sense.missing import MISSING_TEXTS, NO_CODE, declared_codes
 
 # These can be names too: NA is also noradrenaline.
-_PERHAPS_MISSING = ("NA", "NULL", "?")
+_PERHAPS_MISSING = ("NA", "na", "NULL", "?")
 # A label with fewer rows than this share of the rarest other's is no planned level.
 _RARE = 0.5
 # A float cannot hold a whole number of 16 digits, so that is a name.
-_NUMBER = re.compile(r"[-+]?\d{1,15}([.,]\d+)?")
+# So is the clone 1E3, whose exponent has no sign.
+_NUMBER = re.compile(r"[-+]?(\d{1,15}([.,]\d+)?|[.,]\d+)([eE][-+]\d\d?)?")
+# As in "left-odour". Beside a digit or a single letter it may be a sign, or part two cues.
+_HYPHEN = re.compile(r"(?<=[^\W\d]{2})-(?=[^\W\d]{2})")
 # Spellings that may differ on purpose: the cues a and A, the genotypes Aa and AA, the names 007
 # and 7, or the first and the tenth mouse of a cage, 3.1 and 3.10.
 _PERHAPS_MEANT = re.compile(r"[^\W\d_]{1,2}|0\d+|[1-9]\d*\.10")
@@ -42,7 +45,7 @@ def without_missing_labels(
     """Empty the cells that say that the label is missing, with a note that counts them."""
     counts = _counts(cells)
     declared = declared_codes(missing, cells.name)
-    codes = MISSING_TEXTS | {loosely(code) for code in declared if code != NO_CODE}
+    codes = {loosely(code) for code in (*MISSING_TEXTS, *declared) if code != NO_CODE}
     found = [label for label in counts if loosely(label) in codes]
     known = {label: count for label, count in counts.items() if label not in found}
     doubtful = [] if declared else [label for label in _PERHAPS_MISSING if label in known]
@@ -122,6 +125,7 @@ def loosely(label: object) -> str:
         text = text.removesuffix(".")
     if _NUMBER.fullmatch(text):
         return f"{Decimal(text.replace(',', '.')).normalize():zf}"
+    text = _HYPHEN.sub(" ", text)
     # Between two digits a space parts numbers: "1 12" is not "11 2".
     return re.sub(r"(?<!\d)[ _]|[ _](?!\d)", "", text).casefold()
 

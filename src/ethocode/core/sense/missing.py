@@ -9,7 +9,7 @@ from ethocode.core import InputError, Note, NoteKind, counted, listed
 
 # What programs write for a missing value, in lower case. None of these is anybody's label.
 MISSING_TEXTS = frozenset(
-    {"nan", "n/a", "<na>", "<missing>", "<undefined>"}
+    {"nan", "n/a", "n.a.", "<na>", "<missing>", "<undefined>"}
     | {"#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
 # The value of `missing` which says that a column has no code.

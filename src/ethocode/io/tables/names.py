@@ -40,7 +40,7 @@ TRIAL = tuple(name for name in _numbered("trial") if name != "trial_name")
 SITES = {
     "probe": _numbered("probe"),
     "shank": _numbered("shank"),
-    "electrode": _numbered("electrode", "tetrode", "tt"),
+    "electrode": _numbered("electrode", "elec", "tetrode", "tt"),
     "channel": _numbered("channel", "chan", "ch"),
 }
 STIMULUS_ONSET = ("onset", "onset_time", "stimulus_onset", "stim_onset", "stim_on_time")
