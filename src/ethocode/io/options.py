@@ -12,6 +12,7 @@ from ethocode.core.sense import Spelling
 TimeUnit = Literal["s", "ms", "us", "min", "h"]
 DecimalMark = Literal[".", ","]
 Responses = Literal["counts", "rates", "traces"]
+Axis = Literal["units", "trials"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +92,8 @@ class Columns(TableFormat):
     array_start
         The time at which that array's first bin starts, in seconds from the onset. With
         `sample_rate`, the time of the first sample.
+    first_axis
+        What the first index of MATLAB's cells of spike times counts. By default their numbers tell.
     series
         The NWB series or the array that holds the responses, such as DfOverF or LFP. By default
         the spikes, or else the only one.
@@ -110,6 +113,7 @@ class Columns(TableFormat):
     intervals: str = "trials"
     array_bin: float | None = None
     array_start: float = 0.0
+    first_axis: Axis | None = None
     series: str | None = None
     read_as: Responses | None = None
     trim_silent: bool = False

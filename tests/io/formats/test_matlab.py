@@ -184,3 +184,15 @@ def test_cells_of_trials_that_do_not_match_the_table_are_not_taken_for_units():
     scipy.io.savemat("a.mat", {"spikes": spikes, "onset": onsets, "odour": "ab" * 10})
     with pytest.raises(InputError, match="for 20 trials"):
         read()
+
+
+def test_the_first_axis_settles_as_many_units_as_trials():
+    scipy.io.savemat("a.mat", {"spikes": grid(0 * ONSETS)[:, :2], "odour": cells("a", "b")})
+    assert read(first_axis="units")[1] == COUNTS[:, :2].tolist()
+    assert read(first_axis="trials")[1] == COUNTS[:, :2].T.tolist()
+
+
+def test_a_first_axis_that_does_not_fit_is_not_overruled():
+    scipy.io.savemat("a.mat", {"spikes": grid(0 * ONSETS), "odour": cells(*ODOURS)})
+    with pytest.raises(InputError, match="for 8 trials"):
+        read(first_axis="trials")

@@ -11,6 +11,7 @@ from ethocode.io.files import Source
 from ethocode.io.neurons.onsets import choose_onset_column
 from ethocode.io.neurons.requests import Request
 from ethocode.io.neurons.trials import LONGEST_TRIAL, on_one_clock, paired_with_rows
+from ethocode.io.options import Axis
 from ethocode.io.tables.table import Table
 from ethocode.io.tables.times import column_units_per_second
 from ethocode.spikes import Recording
@@ -31,12 +32,16 @@ def recording_of_cells(
     rows = _rows_in_seconds(name, cells, source, request)
     labels, onsets, trials = _trials(trial_table, request)
     is_vector = all(len(row) == 1 for row in rows)
-    if is_vector and not _are_trials([row[0] for row in rows], labels, onsets):
+    first_axis = request.columns.first_axis
+    if is_vector and first_axis is None:
+        are_trials = _are_trials([row[0] for row in rows], labels, onsets)
+        first_axis = "trials" if are_trials else "units"
+    if is_vector and first_axis == "units":
         source.account.take(f"cells of {name!r}", "one for each unit")
         trains = {str(number): row[0] for number, row in enumerate(rows, 1)}
         return on_one_clock(trains, trial_table, request.stimulus, request.columns)
 
-    grid = _by_unit_and_trial(name, rows, len(labels), source)
+    grid = _by_unit_and_trial(name, rows, len(labels), first_axis, source)
     if onsets is not None and _share_the_clock(grid, onsets):
         grid = [[times - onset for times, onset in zip(unit, onsets, strict=True)] for unit in grid]
         source.account.take(f"times of {name!r}", "on the clock of the onsets")
@@ -117,23 +122,29 @@ def _are_trials(trains: list[np.ndarray], labels: np.ndarray, onsets: np.ndarray
     return bool(are_within_trials or longest < session / 2)
 
 
-def _by_unit_and_trial(name: str, rows: Grid, trials: int, source: Source) -> Grid:
+def _by_unit_and_trial(
+    name: str, rows: Grid, trials: int, first_axis: Axis | None, source: Source
+) -> Grid:
     """Turn the cells so that the axis with one for each trial comes second."""
     # An empty cell may stand in for a whole row of them.
     width = max(len(row) for row in rows)
     rows = [row * width if len(row) == 1 and len(row[0]) == 0 else row for row in rows]
     is_regular = all(len(row) == width for row in rows)
-    if not is_regular or trials not in (len(rows), width):
+    trials_if_first = {"units": width, "trials": len(rows)}
+    fitting = [axis for axis, count in trials_if_first.items() if count == trials]
+    if first_axis is not None:
+        fitting = [axis for axis in fitting if axis == first_axis]
+    if not is_regular or not fitting:
         raise InputError(
             f"{source.path}: {name} has {len(rows):,} rows of up to {width:,} cells, for "
             f"{trials:,} trials. Give each unit one cell for each trial."
         )
-    if len(rows) == width:
+    if len(fitting) > 1:
         raise InputError(
             f"{source.path}: {name} has as many units as trials, so nothing tells its axes apart. "
-            "Save the spikes as three vectors: time, unit and trial."
+            "Give `first_axis` as units or as trials."
         )
-    if width == trials:
+    if fitting == ["units"]:
         source.account.take(f"cells of {name!r}", "unit x trial")
         return rows
     source.account.take(f"cells of {name!r}", "trial x unit")
