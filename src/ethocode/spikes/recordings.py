@@ -361,7 +361,7 @@ def _require_few_trials_in(window: Window, onsets: np.ndarray) -> None:
     for least_length, least_trials in _SUSPECT_WINDOWS:
         if length >= least_length and length >= least_trials * spacing > 0:
             raise InputError(
-                f"The `window` from {window[0]:g} to {window[1]:g} s spans many trials, which are "
+                f"The `window` or span from {window[0]:g} to {window[1]:g} s covers many trials, "
                 f"{spacing:.3g} s apart. If it is in milliseconds, give it in seconds, as "
                 f"{window[0] / 1000:g} {window[1] / 1000:g}; or else check the unit of the onsets."
             )
