@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -146,3 +147,10 @@ def test_real_neurons_before_and_after_the_stimulus(shared):
     assert before.raw.mean() == pytest.approx(0.16753305538845448)
     assert abs(before.value.mean()) < 0.01
     assert 0.01 < (before.p_value < 0.05).mean() < 0.1
+
+
+def test_a_unit_that_was_observed_in_no_trial_is_no_example():
+    observed = {"coin": np.array([[500.0, 600.0]])}
+    neurons = ec.io.Neurons((replace(recording("count", "coin"), observed=observed),), "odour")
+    tree = ec.analyses.information(neurons, WINDOW, **QUICK)
+    assert node_at(tree, "examples").unit.values.tolist() == ["count"]
