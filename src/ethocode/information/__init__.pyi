@@ -2,12 +2,12 @@ from . import simulate as simulate
 from .binning import equal_population_bins as equal_population_bins
 from .codes.breakdown import Breakdown as Breakdown
 from .codes.breakdown import breakdown as breakdown
+from .codes.distances import spike_distances as spike_distances
 from .codes.indices import code_indices as code_indices
 from .codes.markov_order import MarkovBounds as MarkovBounds
 from .codes.markov_order import markov_bounds as markov_bounds
 from .codes.metric import MetricInformation as MetricInformation
 from .codes.metric import metric_information as metric_information
-from .codes.metric import spike_distances as spike_distances
 from .codes.ruling_out import CodeTest as CodeTest
 from .codes.ruling_out import rule_out_code as rule_out_code
 from .codes.specific import specific_information as specific_information

@@ -86,6 +86,7 @@ class Recording:
     spike_span: Window | None = None
 
     def __post_init__(self) -> None:
+        """Put times in seconds, complete the tables, and check that the parts fit together."""
         object.__setattr__(self, "onsets", in_seconds(self.onsets))
         # Both tables always have their rows, also where the source had no columns.
         if self.spikes and self.traces:

@@ -62,6 +62,7 @@ def spontaneous(
     unfinished = Unfinished(usual_folder())
 
     def read() -> "ec.io.Behaviour":
+        """Read the files as events or as traces, whichever the options name."""
         if not files:  # agents alone
             return ec.io.Behaviour({}, "torque")
         if events and not signal:

@@ -106,7 +106,8 @@ def _stands_apart(code: float, others: np.ndarray, least_gap: float) -> bool:
     """Tell whether a code is the only negative value, or lies far outside the others' range."""
     if not others.any():
         return False
-    low, high = others.min(), others.max()
+    low = others.min()
+    high = others.max()
     if code < 0 <= low:
         return True
     gap = max(low - code, code - high)

@@ -16,9 +16,10 @@ from ethocode.core import (
     InputError,
     Note,
     NoteKind,
+    in_seconds,
     require_whole,
 )
-from ethocode.information.codes._edit_distance import edit_distances
+from ethocode.information.codes.distances import spike_distances
 from ethocode.information.estimators.classical import table_information
 from ethocode.information.estimators.entropy_methods import BITS_PER_NAT
 from ethocode.information.estimators.options import require_trials
@@ -40,8 +41,7 @@ from ethocode.stats import (
 
 # In 1/s: counts alone, and then precisions from 1 s to 2 ms.
 COSTS = (0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
-# Limits on memory: 800 MB of distances, and 16 MB of scores for a block of permutations.
-_MOST_TRAINS = 10_000
+# A block of permutations has 16 MB of scores.
 _SCORES_AT_ONCE = 2**21
 # A smaller distance is 0, and scores that differ by a smaller share are tied.
 _ROUNDING = 1e-9
@@ -103,44 +103,6 @@ class _Task:
     def sizes(self) -> np.ndarray:
         """The number of trials of each stimulus."""
         return np.bincount(self.labels.codes[self.trials])
-
-
-def spike_distances(trains: Sequence[ArrayLike], cost: float) -> np.ndarray:
-    """Find the least cost of turning each train into each other one.
-
-    Parameters
-    ----------
-    trains
-        The spike times of each train, in seconds.
-    cost
-        That of moving a spike by one second. Adding or deleting a spike costs 1.
-
-    Returns
-    -------
-    np.ndarray
-        The Victor-Purpura distances, (train, train).
-
-    References
-    ----------
-    Victor & Purpura (1996). Nature and precision of temporal coding in visual cortex: a
-    metric-space analysis. J Neurophysiol 76:1310.
-
-    Examples
-    --------
-    >>> spike_distances([[0.1], [0.15, 0.9]], cost=10)
-    array([[0. , 1.5],
-           [1.5, 0. ]])
-    """
-    if not 0 <= cost < np.inf:
-        raise InputError(f"A cost must be 0 or more, in 1/s; got {cost!r}.")
-    if not 1 <= len(trains) <= _MOST_TRAINS:
-        raise InputError(f"`trains` must hold 1 to {_MOST_TRAINS:,} trains; got {len(trains):,}.")
-    sorted_trains = [np.sort(np.asarray(train, float).ravel()) for train in trains]
-    times = np.concatenate(sorted_trains)
-    if not np.isfinite(times).all():
-        raise InputError("A spike time is missing or infinite.")
-    lengths = [len(train) for train in sorted_trains]
-    return edit_distances(times * cost, np.cumsum([0, *lengths]))
 
 
 def metric_information(
@@ -216,7 +178,7 @@ def _count_and_mean_time(trains: Sequence[ArrayLike]) -> np.ndarray:
     """Return (trial, 2), in which a drift of the rate or of the timing shows."""
     summaries = np.full((len(trains), 2), np.nan)
     for trial, train in enumerate(trains):
-        times = np.asarray(train, float)
+        times = np.asarray(in_seconds(train), float)
         summaries[trial, 0] = times.size
         if times.size > 0:
             summaries[trial, 1] = times.mean()

@@ -5,12 +5,17 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from ethocode.compute import blocks, parallel_map
 from ethocode.core import Batch, InputError, Note, NoteKind, counted, require_at_most
+from ethocode.information.samples.coding import (
+    are_categories,
+    as_numbers,
+    category_codes,
+    indicators,
+)
 from ethocode.information.samples.counts import as_counts
 from ethocode.information.samples.drift import DriftCorrection
 from ethocode.information.samples.histograms import checked_alphabet
@@ -32,10 +37,6 @@ _MOST_VALUES_AT_ONCE = 2**22
 _MOST_STIMULI = 30_000
 _MOST_LETTERS = 10_000
 
-# Rarer categories show little of any drift, and leaving them out bounds the memory.
-_COMMON_SHARE = 1 / 100
-
-_TEXT_DTYPES = ("string", "bytes", "mixed", "mixed-integer")
 _NO_ESTIMATE = Note(
     "Too few trials were recorded for an estimate, so the value is NaN.", NoteKind.TOO_FEW
 )
@@ -155,8 +156,8 @@ class Responses:
         )
         values = array.transpose(..., *word_dims).values.reshape(len(array), batch.size, -1)
         require_at_most(values.shape[2], _MOST_LETTERS, "letters a word", "Use shorter words.")
-        categorical = _are_categories(response, values)
-        numbers = _category_codes(values) if categorical else _as_numbers(values)
+        categorical = are_categories(response, values)
+        numbers = category_codes(values) if categorical else as_numbers(values)
         responses = cls(labels, numbers, batch, categorical, marked_interleaved(array))
         return responses.sorted_by(recorded_order(array))
 
@@ -180,7 +181,7 @@ class Responses:
 
     def design(self, condition: Labels | None = None, *, interleaved: bool = False) -> Design:
         """Find out what the order of the trials allows."""
-        evidence = _indicators(self.values) if self.categorical else self.values
+        evidence = indicators(self.values) if self.categorical else self.values
         strata = None if condition is None else condition.codes
         has_onsets = self.rows is not None  # they overrule the user's word
         interleaved = (interleaved or self.interleaved) and not has_onsets
@@ -304,43 +305,6 @@ def _word_dims(
             f"they have the dimensions {dict(array.sizes)}."
         )
     return [name]
-
-
-def _are_categories(response: ArrayLike, values: np.ndarray) -> bool:
-    """Tell whether the responses are text, or pandas' categories without an order."""
-    dtype = getattr(response, "dtype", None)
-    if isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered:
-        return True
-    if values.dtype.kind in "biuf":
-        return False
-    return pd.api.types.infer_dtype(pd.Series(values.ravel())) in _TEXT_DTYPES
-
-
-def _as_numbers(values: np.ndarray) -> np.ndarray:
-    """Return an array of numbers as it is, and one of Python objects as floats."""
-    if values.dtype.kind in "biuf":
-        return values
-    numbers = pd.to_numeric(pd.Series(values.ravel())).to_numpy(float, na_value=np.nan)
-    return numbers.reshape(values.shape)
-
-
-def _category_codes(values: np.ndarray) -> np.ndarray:
-    """Code each cell's categories from 0, so that a cell's alphabet is its own; NaN if missing."""
-    codes = np.empty(values.shape)
-    for cell in range(values.shape[1]):
-        cell_codes, _ = pd.factorize(values[:, cell].ravel())
-        codes[:, cell] = cell_codes.reshape(len(values), -1)
-    return np.where(codes < 0, np.nan, codes)
-
-
-def _indicators(codes: np.ndarray) -> np.ndarray:
-    """Return (trial, column): 1 where a cell gave one of its common categories, for each."""
-    columns = [np.zeros(len(codes))]  # in case no category is common
-    for responses in codes.reshape(len(codes), -1).T:
-        categories, counts = np.unique(responses, return_counts=True)
-        for category in categories[counts >= _COMMON_SHARE * len(codes)]:
-            columns.append(np.where(np.isnan(responses), np.nan, responses == category))
-    return np.column_stack(columns)
 
 
 def _as_slice(cells: np.ndarray) -> slice | np.ndarray:

@@ -115,7 +115,8 @@ class Neurons:
         """
         if not only and not exclude:
             return self
-        only, exclude = _listed(only), _listed(exclude)
+        only = _listed(only)
+        exclude = _listed(exclude)
         checked = self
         for rule in map(Rule.parse, (*only, *exclude)):
             options = self.table_format

@@ -67,7 +67,8 @@ def trial_of_each_spike(
     keys = identity_of_trials(spikes, trials)
     of_trials, of_spikes = trials[keys], spikes[keys]
     if not _in_lower_case(of_trials).duplicated().any():  # each table may have its own spelling
-        of_trials, of_spikes = _in_lower_case(of_trials), _in_lower_case(of_spikes)
+        of_trials = _in_lower_case(of_trials)
+        of_spikes = _in_lower_case(of_spikes)
     position = pd.MultiIndex.from_frame(of_trials).get_indexer(pd.MultiIndex.from_frame(of_spikes))
     if spikes["time"][position >= 0].isna().all():
         raise InputError("No trial number of the spike table is in the trial table.")

@@ -107,7 +107,8 @@ def _one_trial_a_line(times_by_line: list[np.ndarray], request: Request) -> Reco
     if request.stimulus:
         labels, rows = paired_with_rows(request.trial_table(), request)
     else:
-        labels, rows = np.full(len(times_by_line), REPEAT, object), pd.DataFrame()
+        labels = np.full(len(times_by_line), REPEAT, object)
+        rows = pd.DataFrame()
     sizes = np.array([len(line) for line in times_by_line])
     times = np.concatenate(times_by_line)
     has_spikes_left_over = sizes[len(labels) :].any()

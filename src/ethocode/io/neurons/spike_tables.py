@@ -79,7 +79,8 @@ def join_spike_table(
             recording, join_notes = _joined_by_number(spikes, trials, parts, columns)
         else:
             spikes = spikes.assign(position=-1)
-            recording, join_notes = _joined_by_clock(spikes, trials), []
+            recording = _joined_by_clock(spikes, trials)
+            join_notes = []
         copy_notes = notes_on_copies(recording.spikes)
 
     recording = replace(recording, trials=_rows_of_trials(trials, table, trial_table, roles))
