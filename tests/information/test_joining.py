@@ -5,6 +5,7 @@ import xarray as xr
 
 from ethocode import InputError
 from ethocode.information import join_units, mutual_information
+from ethocode.stats import mean_estimate
 
 
 def estimated(counts, names, permutations=39, rng=0):
@@ -40,3 +41,13 @@ def test_results_of_different_tests_are_refused():
     counts = np.arange(20)[:, None] % 3
     with pytest.raises(InputError, match="permutations"):
         join_units([estimated(counts, ["a"], 19), estimated(counts, ["b"], 39)])
+
+
+def test_the_mean_of_few_units_stays_within_the_bits_of_the_most_stimuli():
+    results = []
+    for stimuli in (2, 4):
+        stimulus = np.arange(80) % stimuli
+        response = xr.DataArray(stimulus[:, None], {"unit": [stimuli]}, ("trial", "unit"))
+        results.append(mutual_information(stimulus, response, rng=0))
+    mean = mean_estimate(join_units(results))
+    assert (float(mean.low), float(mean.high)) == (0, 2)

@@ -38,6 +38,8 @@ def join_units(results: Sequence[Information]) -> Information:
     noun = "units" if joined.value.ndim == 1 else "results"
     notes = [note for result in results for note in result.notes]
     found = replace(first, **fields, notes=recounted_notes(notes, joined.value.size, noun))
+    most = max(result.bounds[1] for result in results)  # recordings may differ in their stimuli
+    found = replace(found, bounds=(0, most))
     if any(result.design != first.design for result in results):
         found = replace(found, design=None)
     families = [result.max_statistic for result in results if result.max_statistic is not None]

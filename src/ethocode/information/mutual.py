@@ -280,6 +280,7 @@ def _labelled_result(
         drift_margin=_label_if_any(batch, found.drift_margin),
         max_statistic=max_statistic,
         unit="bits",
+        bounds=(0, np.log2(len(responses.labels.names))),
         design=job.design,
         method=name,
         level=job.level,
