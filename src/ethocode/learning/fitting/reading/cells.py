@@ -267,13 +267,14 @@ def _gap_notes(subject: pd.Series, took_place: np.ndarray, answered: np.ndarray)
     """Count the trials that are not scored, and those that are not learned from."""
     notes = []
     if not answered.all():
-        notes.append(_count_trials(subject, ~answered, "no response, and are not scored"))
+        notes.append(_count_trials(subject, ~answered, "no response to score"))
     if not took_place.all():
-        notes.append(_count_trials(subject, ~took_place, "no reward or cue, and teach nothing"))
+        notes.append(_count_trials(subject, ~took_place, "no reward or cue to learn from"))
     return notes
 
 
 def _count_trials(subject: pd.Series, is_counted: np.ndarray, lack: str) -> Note:
     """Say how many trials lack something, and whose they are."""
-    text = f"Of {len(subject):,} trials, {is_counted.sum():,} have {lack}."
+    count = is_counted.sum()
+    text = f"Of {len(subject):,} trials, {count:,} {'has' if count == 1 else 'have'} {lack}."
     return Note(text, NoteKind.LEFT_OUT, concerns=subject[is_counted].unique())
