@@ -397,6 +397,8 @@ def test_a_unit_that_starts_after_the_trials_does_not_stop_the_others():
     neurons = read(pd.concat([ONE.on_clock, late]), ONE.trials)
     alone = neurons.recordings[0].with_units(["4"])
     assert alone.counts(WINDOW, None, None).sum() == 0
+    (warning,) = [note for note in neurons.notes if note.kind is NoteKind.SUSPECT_INPUT]
+    assert warning.startswith("The spikes of unit 4 all come")
     wrong_clock = read(ONE.on_clock.assign(time=ONE.on_clock.time + 500), ONE.trials)
     with pytest.raises(InputError, match="No spike falls in any trial"):
         wrong_clock.recordings[0].with_units(["1"]).counts(WINDOW, None, None)

@@ -16,7 +16,7 @@ from ethocode.io.neurons.labelling import with_checked_stimuli
 from ethocode.io.neurons.memory import Memory
 from ethocode.io.neurons.one_file import read_recordings
 from ethocode.io.neurons.requests import FileRecordings, Request
-from ethocode.io.neurons.silence import silence_notes, with_silence_marked
+from ethocode.io.neurons.silence import absence_notes, silence_notes, with_silence_marked
 from ethocode.io.neurons.trials import open_trials, session_times
 from ethocode.io.neurons.unit_tables import open_units, with_animal_column, with_unit_table
 from ethocode.io.options import Columns
@@ -129,6 +129,7 @@ def finished(neurons: Neurons, stimulus: str | Sequence[str], columns: Columns) 
     if any("animal" in recording.units for recording in neurons.recordings):
         neurons = neurons.checked("units.animal")
     notes = silence_notes(neurons.recordings, trim=columns.trim_silent)
+    notes += absence_notes(neurons.recordings)
     neurons = replace(neurons, notes=(*neurons.notes, *notes))
     record_neurons(neurons)
     return neurons

@@ -77,6 +77,27 @@ def silence_notes(recordings: Sequence[Recording], *, trim: bool) -> list[Note]:
     return [Note(text, NoteKind.SUSPECT_INPUT, concerns=named)]
 
 
+def absence_notes(recordings: Sequence[Recording]) -> list[Note]:
+    """Name the units whose spikes all come before a session's trials, or after them."""
+    absent = []
+    for recording in recordings:
+        if recording.extent is not None or len(recording.onsets) < 2 * _FEWEST_TRIALS:
+            continue
+        spans = _trial_spans(recording)
+        for unit, train in recording.spikes.items():
+            if len(train) == 0 or unit in recording.observed:
+                continue
+            if train.max() < spans.min() or train.min() > spans.max():
+                absent.append(unit)
+    if not absent:
+        return []
+    text = (
+        f"The spikes of unit {listed(absent, _MOST_NAMED)} all come before the trials or after "
+        "them. Every trial counts as a response without a spike; `exclude` leaves units out."
+    )
+    return [Note(text, NoteKind.SUSPECT_INPUT, concerns=absent)]
+
+
 def silent_stretches(fires: np.ndarray, codes: np.ndarray) -> list[slice]:
     """Return the runs of silent trials that chance does not explain, given each trial's stimulus.
 
