@@ -21,14 +21,19 @@ COMMANDS_OF_FORMAT_1 = [
     "rate",
     "spontaneous",
 ]
+# Written by commit 32e3ba8 from simulated data, with groups of animals.
+FORMAT_2 = Path(__file__).with_name("format_2")
+OLD_FILES = [
+    *((1, FORMAT_1 / f"{name}.nc") for name in COMMANDS_OF_FORMAT_1),
+    *((2, FORMAT_2 / f"{name}.nc") for name in ("decode", "fit", "information")),
+]
 
 
-@pytest.mark.parametrize("name", COMMANDS_OF_FORMAT_1)
-def test_format_1_of_each_command_opens_whole_and_draws_its_report(name, command):
-    path = FORMAT_1 / f"{name}.nc"
+@pytest.mark.parametrize(("version", "path"), OLD_FILES, ids=lambda one: getattr(one, "stem", one))
+def test_an_old_format_opens_whole_and_draws_its_report(version, path, command):
     redrawn = command(f"report '{path}'")
     with xr.open_datatree(path, engine="h5netcdf", decode_timedelta=False) as stored:
-        assert stored.attrs.pop("format_version") == 1
+        assert stored.attrs.pop("format_version") == version
         xr.testing.assert_equal(redrawn, stored)
         for node in stored.subtree:
             attrs = redrawn[node.path].attrs
