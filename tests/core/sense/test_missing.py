@@ -17,7 +17,7 @@ def lost(values, missing=(), **options):
 
 
 @pytest.mark.parametrize("data", [BINARY, NORMAL, PERCENT])
-@pytest.mark.parametrize("code", [999, -999, 9999, -99, -999.9])
+@pytest.mark.parametrize("code", [999, -999, 9999, -99, -999.9, -32768])
 def test_a_long_code_apart_from_the_data_is_missing(data, code):
     assert lost([*data, code, code]) == 2
     assert lost([*data, code, code], ["none"]) == 0

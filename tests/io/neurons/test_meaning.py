@@ -290,6 +290,19 @@ def test_units_that_are_numbered_on_each_channel_are_apart(site):
     assert neurons.recordings[0].units["area"].tolist() == [*"abc"]
 
 
+@pytest.mark.parametrize("column", ["region", "Area"])
+def test_units_that_are_numbered_in_each_region_are_a_question(column):
+    regions = "V" + ONE.on_clock.unit.astype(str)
+    (recording,) = read(ONE.on_clock.assign(**{column: regions}), ONE.trials).recordings
+    assert recording.units[column].tolist() == ["V1", "V2", "V3"]
+    spikes = ONE.on_clock.assign(**{column: regions, "unit": 1})
+    with pytest.raises(InputError, match=f"{column},unit"):
+        read(spikes, ONE.trials)
+    assert_array_equal(
+        counts_of(read(spikes, ONE.trials, unit_column=f"{column},unit")), ONE.counts
+    )
+
+
 def test_each_spikes_own_channel_is_a_question_that_the_option_settles():
     spikes = ONE.on_clock.assign(channel=10 * ONE.on_clock.unit + ONE.on_clock.index % 2)
     with pytest.raises(InputError, match="`unit_column`"):

@@ -17,7 +17,7 @@ NO_CODE = "none"
 
 # Data hardly ever end on one of these by chance.
 _LONG_CODES = [777, 888, 999, 999.9, 999.25, 999.99, 8888, 9999, 9999.9, 99999, 999999, 9999999]
-_SURE_CODES = [*_LONG_CODES, *(-code for code in _LONG_CODES), -99, -99.9, -99.99]
+_SURE_CODES = [*_LONG_CODES, *(-code for code in _LONG_CODES), -99, -99.9, -99.99, -32768]
 # These may as well be a loss, a high count or a percentage.
 _DOUBTFUL_CODES = [-1, -9, 9, 99]
 _CODES = [*_SURE_CODES, *_DOUBTFUL_CODES]

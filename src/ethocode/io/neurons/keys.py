@@ -62,15 +62,17 @@ def sites_of_units(spikes: pd.DataFrame, table: Table, known: Sequence[str]) -> 
 def _require_numbers_that_restart(rows: pd.DataFrame, site: str, table: Table) -> None:
     """Refuse a site that may be each spike's own, such as the channel on which it was largest.
 
-    If the numbers start again at each site, one of them is found at most sites.
+    If the numbers start again at each site, one of them is found at most sites. A region is always
+    in doubt, since it may as well be where the animal was.
     """
     sites_of_unit = rows.groupby("unit")[site].nunique()
-    if sites_of_unit.max() > rows[site].nunique() / 2:
+    if site != "region" and sites_of_unit.max() > rows[site].nunique() / 2:
         return
+    column = matching_columns(table.columns, SITES[site])[0]
     raise InputError(
         f"{table.source.path}: unit {sites_of_unit.idxmax()} has spikes on more than one {site}. "
         f"If each {site} numbers its own units, name both columns with `unit_column`, as in "
-        f"{site},unit. If it is one neuron, name only the column of units."
+        f"{column},unit. If it is one neuron, name only the column of units."
     )
 
 

@@ -38,6 +38,7 @@ BLOCK = _numbered("block", "run")
 TRIAL = tuple(name for name in _numbered("trial") if name != "trial_name")
 # Where a unit was recorded, from the coarsest to the finest.
 SITES = {
+    "region": _numbered("region", "area", "brain_region", "brain_area", "hemisphere"),
     "probe": _numbered("probe"),
     "shank": _numbered("shank"),
     "electrode": _numbered("electrode", "elec", "tetrode", "tt"),
