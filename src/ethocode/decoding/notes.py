@@ -37,7 +37,8 @@ _SCATTERED_FOLDS = Note(
 )
 _TOO_FEW_RUNS = Note(
     "Nothing can be concluded: the responses drift, and the labels change too seldom to train on "
-    "one part of the session and test on another. Another number of `folds` may do.",
+    "one part of the session and test on another. Leave out any stimulus that has only one run. "
+    "Some `folds` must hold a change of the label, so another number of them may do.",
     NoteKind.UNDEFINED,
 )
 

@@ -25,7 +25,7 @@ def contiguous_folds(length: int, folds: int) -> list[slice]:
     return equal_parts(length, folds)
 
 
-def consecutive_folds(groups: np.ndarray, folds: int) -> np.ndarray:
+def consecutive_folds(groups: np.ndarray, folds: int, shift: float = 0.0) -> np.ndarray:
     """Cut trials into folds of neighbours, as equal as whole groups allow.
 
     Parameters
@@ -34,6 +34,9 @@ def consecutive_folds(groups: np.ndarray, folds: int) -> np.ndarray:
         Each trial's group, in recorded order. Give every trial its own to cut anywhere.
     folds
         The number of folds.
+    shift
+        Cut later by this share of a fold, or earlier if it is negative. The first and the last fold
+        then differ in size.
 
     Returns
     -------
@@ -48,7 +51,8 @@ def consecutive_folds(groups: np.ndarray, folds: int) -> np.ndarray:
     group, _ = pd.factorize(groups)
     sizes = np.bincount(group)
     middles = np.cumsum(sizes) - sizes / 2
-    return (middles * folds / len(groups)).astype(int)[group]
+    fold = np.floor(middles * folds / len(groups) - shift).clip(0, folds - 1)
+    return fold.astype(int)[group]
 
 
 def label_memory(codes: np.ndarray, most: int) -> int:

@@ -98,7 +98,33 @@ def test_relabellings_keep_groups_of_one_label_whole():
     assert all(set(group[split.train]).isdisjoint(group[split.test]) for split in plan.outer)
 
 
-@pytest.mark.parametrize("stimulus", [np.arange(400) // 100, np.arange(400) // 80 % 2])
+@pytest.mark.parametrize(
+    ("run_count", "stimuli", "folds"), [(5, 2, 5), (4, 2, 4), (10, 2, 10), (10, 4, 5), (3, 2, 5)]
+)
+def test_equal_runs_that_line_up_with_the_folds_are_decoded(run_count, stimuli, folds, drifting):
+    stimulus = np.arange(400) * run_count // 400 % stimuli
+    counts = drifting(np.random.default_rng(0), (400, 12, 41), 40)
+    counts[..., 0] += 10 * (stimulus[:, None] == np.arange(12) % stimuli)
+    found = decode(stimulus, counts, folds=folds, permutations=19, calibrate=False)
+    assert found.design.null is Null.RUNS
+    coded = found.balanced_accuracy.value[0]
+    of_drift = found.balanced_accuracy.value[1:]
+    assert coded > 0.9
+    # One experiment has a deviation of at most 0.1, so the mean has one of 0.016.
+    assert of_drift.mean() == pytest.approx(1 / stimuli, abs=0.05)
+    assert (found.accuracy.p_value[1:] <= 0.05).sum() <= scipy.stats.binom.isf(0.001, 40, 0.05)
+
+
+def test_five_equal_runs_keep_five_folds_that_can_all_be_calibrated():
+    plan = plan_runs(Trials.of(Labels.of(np.arange(400) // 80 % 2)), 5)
+    assert [len(split.test) for split in plan.outer] == [60, 80, 80, 80, 100]
+    assert all(plan.inner_parts)
+
+
+ONE_SHORT_RUN = np.where(np.arange(400) // 10 == 10, 2, ALTERNATING)
+
+
+@pytest.mark.parametrize("stimulus", [np.arange(400) // 100, ONE_SHORT_RUN])
 def test_too_few_runs_with_drift_give_no_numbers(stimulus, drifting):
     counts = drifting(np.random.default_rng(0), (400, 10, 2), 40)
     found = decode(stimulus, counts, permutations=19, across_time=True)

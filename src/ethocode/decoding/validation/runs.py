@@ -35,6 +35,9 @@ from ethocode.stats.runs import run_order_blocks
 _MOST_TRIES = 100
 # Less is the rounding error of decisions that never vary.
 _LEAST_VARIANCE = 1e-10
+# Where to cut, in shares of a fold from the equal cuts. The first that can be scored is taken.
+# Quarters come before halves, whose inner fits often miss a class once the gaps are left out.
+_SHIFTS = (0.0, -0.25, 0.25, -0.5, 0.5)
 
 
 @dataclass(frozen=True)
@@ -151,17 +154,27 @@ class RunPlan(Plan):
 
 def plan_runs(trials: Trials, folds: int | ArrayLike, calibrate: bool = True) -> RunPlan | None:
     """Lay out folds of neighbouring trials; return None if there are too few runs for them."""
-    labels = trials.labels
-    used = trials.used
     trials.require_every_class(trials.may_train, "to train on")
     trials.require_every_class(trials.may_test, "to test on")
     if np.ndim(folds) > 0:
-        fold = as_codes("folds", folds, labels)
-    else:
-        require_whole("folds", folds, 2)
-        trials.require_a_trial_a_fold(np.asarray(folds).item())
-        fold = np.full(len(used), -1)
-        fold[used] = _stretches(trials, np.asarray(folds).item(), used)
+        return _plan_of(trials, as_codes("folds", folds, trials.labels), calibrate)
+    require_whole("folds", folds, 2)
+    count = np.asarray(folds).item()
+    trials.require_a_trial_a_fold(count)
+    # Equal cuts can fall on every change of the label, or leave a whole class out of some fit.
+    for shift in _SHIFTS:
+        fold = np.full(len(trials.used), -1)
+        fold[trials.used] = _stretches(trials, count, trials.used, shift)
+        plan = _plan_of(trials, fold, calibrate)
+        if plan is not None:
+            return plan
+    return None
+
+
+def _plan_of(trials: Trials, fold: np.ndarray, calibrate: bool) -> RunPlan | None:
+    """Lay out the fits for each trial's fold; return None if they cannot be scored."""
+    labels = trials.labels
+    used = trials.used
     fold_count = len(np.unique(fold[used]))
     is_consecutive = count_runs(fold[used]) == fold_count
     gap = _gap(trials, fold_count) if is_consecutive else 0
@@ -181,12 +194,12 @@ def plan_runs(trials: Trials, folds: int | ArrayLike, calibrate: bool = True) ->
     return plan
 
 
-def _stretches(trials: Trials, count: int, chosen: np.ndarray) -> np.ndarray:
+def _stretches(trials: Trials, count: int, chosen: np.ndarray, shift: float = 0.0) -> np.ndarray:
     """Return a fold for each trial of the mask `chosen`, with no group in two."""
     groups = trials.groups_of(chosen)
     if groups is None:
         groups = np.flatnonzero(chosen)
-    return consecutive_folds(groups, count)
+    return consecutive_folds(groups, count, shift)
 
 
 def _gap(trials: Trials, folds: int) -> int:
