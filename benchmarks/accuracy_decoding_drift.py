@@ -97,6 +97,24 @@ def drift_alone(sizes=((5, 150), (300, 30))):
             row(name, units, *null_cells(results), by_constant)
 
 
+def equal_runs(experiments=100):
+    """Decode 20 drifting units, with runs that line up with the five folds or are very few."""
+    header("Equal runs", *NULL_COLUMNS, "Power, effect 0.3")
+    generator = np.random.default_rng(0)
+    for run_count in (4, 5, 10):
+        stimulus = np.arange(TRIALS) * run_count // TRIALS % 2
+        of_drift = [
+            decoded(stimulus, counts(generator, stimulus, 20, time_constant), generator)
+            for time_constant in np.repeat(TIME_CONSTANTS, experiments)
+        ]
+        coded = [
+            decoded(stimulus, counts(generator, stimulus, 20, 40, 0.3), generator)
+            for _ in range(experiments)
+        ]
+        found = rejected([one.accuracy.p_value for one in coded])
+        row(run_count, *null_cells(of_drift), f"{found:.0%}")
+
+
 def invented_labels(draws=10):
     """Decode invented labels from real recordings, with the units above 0.5 spikes a trial."""
     folder = Path(os.environ["ETHOCODE_SHARED"]) / "data/spikes/steinmetz"
@@ -198,4 +216,4 @@ def pools(experiments=100):
 
 
 if __name__ == "__main__":
-    run([drift_alone, invented_labels, power, coverage, layouts, pools])
+    run([drift_alone, equal_runs, invented_labels, power, coverage, layouts, pools])

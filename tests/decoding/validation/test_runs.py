@@ -59,7 +59,8 @@ def test_a_code_is_found_under_drift_and_its_intervals_cover(runs, drifting, ass
 
 def test_the_adjustment_keeps_a_perfect_code_perfect(runs):
     stimulus = runs(np.random.default_rng(0), 300, 39, stimuli=3)
-    found = decode(stimulus, 10 * stimulus + np.arange(300) / 100, permutations=39)
+    drift = 1.5 * np.sin(np.arange(300) / 50)  # responses that only rise would pass for a table
+    found = decode(stimulus, 10 * stimulus + drift, permutations=39)
     assert found.design.null is Null.RUNS
     assert (found.accuracy.value, found.accuracy.p_value) == (1, 0.025)
     assert 0.85 < found.accuracy.low < 1
