@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.stats
+import xarray as xr
 
 from ethocode import InputError
 from ethocode.decoding import (
@@ -127,3 +129,29 @@ def test_two_sets_that_drift_get_an_interval_only_if_they_were_interleaved(funct
     assert np.isnan([apart.low, apart.high]).all()
     assert apart.notes[-1].is_warning
     assert np.isfinite(function(counts[::2], counts[1::2], interleaved=True).low).all()
+
+
+@pytest.mark.parametrize("function", [roc_area, fisher_information])
+@pytest.mark.parametrize("carrier", ["index", "trial", "onset", "interleaved"])
+def test_two_sets_that_carry_a_random_order_keep_their_interval(function, carrier, drifting):
+    generator = np.random.default_rng(0)
+    counts = drifting(generator, (400, 5), 40)
+
+    def interval(is_first):
+        rows = np.argsort(~is_first, kind="stable")
+        by_stimulus = xr.DataArray(counts[rows], {"trial": np.arange(400)}, ("trial", "unit"))
+        responses = {
+            "index": pd.DataFrame(counts).iloc[rows],
+            "trial": by_stimulus.assign_coords(trial=rows),
+            "onset": by_stimulus.assign_coords(onset=("trial", 2.0 * rows), interleaved=True),
+            "interleaved": by_stimulus.assign_coords(interleaved=True),
+        }[carrier]
+        found = function(responses[:200], responses[200:])
+        return np.array([found.low, found.high])
+
+    is_first = generator.permutation(400) < 200
+    told = function(counts[is_first], counts[~is_first], interleaved=True)
+    assert interval(is_first) == pytest.approx(np.array([told.low, told.high]))
+    if carrier != "interleaved":
+        assert np.isnan(interval(np.arange(400) < 200)).all()
+        assert np.isnan(interval(np.arange(400) // 50 % 2 == 0)).all()

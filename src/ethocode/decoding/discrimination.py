@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import xarray as xr
 from numpy.typing import ArrayLike
 from scipy.special import expit, fdtr, logit, ncfdtr
 
 from ethocode.core import Batch, Estimate, InputError, Note, NoteKind, counted, labelled
-from ethocode.stats import Null, design_of, normal_quantile, require_level
+from ethocode.decoding.two_sets import as_matrix, may_differ_by_drift
+from ethocode.stats import normal_quantile, require_level
 
 # The estimate of Fisher information has a finite variance only with more trials than units + 5.
 _SPARE_TRIALS = 5
@@ -49,7 +51,7 @@ def fisher_information(
         How far apart the stimuli lie.
     interleaved
         True says that the two stimuli were shown in a random order. Otherwise responses that drift
-        get no interval, since the sets may come from different parts of the session.
+        get no interval, unless the trials' index or coordinates show such an order.
     level
         The share that the interval should cover.
 
@@ -70,8 +72,8 @@ def fisher_information(
     >>> round(fisher_information(noise[0], 2 + noise[1]).value)
     4
     """
-    first = _as_matrix(first)
-    second = _as_matrix(second)
+    sets = (labelled(first, "responses"), labelled(second, "responses"))
+    first, second = map(as_matrix, sets)
     require_level(level)
     are_finite = np.isfinite(first).all() and np.isfinite(second).all()
     if first.shape[1] != second.shape[1] or not are_finite or not step > 0:
@@ -93,37 +95,15 @@ def fisher_information(
         notes=tuple(notes),
         level=level,
     )
-    if not interleaved and _may_differ_by_drift(first, second):
+    if not interleaved and may_differ_by_drift(*sets):
         return _without_interval(estimate)
     return estimate
-
-
-def _may_differ_by_drift(first: np.ndarray, second: np.ndarray) -> bool:
-    """Tell whether two sets (trial, unit) drift, taking each for a block of its own."""
-    if _is_sorted(first) and _is_sorted(second):
-        return False  # the order is then that of the values, and not of time
-    codes = np.repeat([0, 1], [len(first), len(second)])
-    return design_of(codes, np.vstack([first, second])).null is not Null.TRIALS
-
-
-def _is_sorted(responses: np.ndarray) -> bool:
-    """Tell whether each unit's responses (trial, unit) only rise, or only fall."""
-    steps = np.diff(responses, axis=0)
-    rises = (steps > 0).any(axis=0)
-    falls = (steps < 0).any(axis=0)
-    return not (rises & falls).any()
 
 
 def _without_interval(estimate: Estimate) -> Estimate:
     """Keep the value, which describes the two sets, and say why its error is unknown."""
     unknown = estimate.value * np.nan
     return replace(estimate, low=unknown, high=unknown, notes=(*estimate.notes, _DRIFT))
-
-
-def _as_matrix(responses: ArrayLike) -> np.ndarray:
-    """Return floats (trial, unit); all axes after the first count as units."""
-    values = labelled(responses, "responses").values.astype(float)
-    return values.reshape(len(values), -1)
 
 
 def _squared_d_prime(
@@ -213,7 +193,7 @@ def roc_area(
         marks a trial that was not recorded.
     interleaved
         True says that the two stimuli were shown in a random order. Otherwise responses that drift
-        get no interval, since the sets may come from different parts of the session.
+        get no interval, unless the trials' index or coordinates show such an order.
     level
         The share that the interval should cover.
 
@@ -254,14 +234,14 @@ def roc_area(
     areas = [_area(x, y, z) for x, y in zip(positives, negatives, strict=True)]
     estimate = batch.estimate(np.array(areas), method="ROC area", notes=notes, level=level)
     estimate = replace(estimate, bounds=(0, 1))
-    if not interleaved and _may_differ_by_drift(_as_matrix(positive), _as_matrix(negative)):
+    if not interleaved and may_differ_by_drift(positive, negative):
         return _without_interval(estimate)
     return estimate
 
 
-def _recorded_by_unit(responses: ArrayLike) -> list[np.ndarray]:
+def _recorded_by_unit(responses: xr.DataArray) -> list[np.ndarray]:
     """Return each unit's responses that are not NaN."""
-    return [values[~np.isnan(values)] for values in _as_matrix(responses).T]
+    return [values[~np.isnan(values)] for values in as_matrix(responses).T]
 
 
 def _area(positive: np.ndarray, negative: np.ndarray, z: float) -> tuple[float, float, float]:
