@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import scipy.stats
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -154,3 +155,11 @@ def test_the_confusion_matrix_has_a_row_for_each_stimulus_shown():
     stimulus = np.repeat(["a", "b"], 20)
     response = np.repeat([0, 9], [15, 25])  # five trials of a look like b
     assert decode(stimulus, response).confusion.values.tolist() == [[15, 5], [0, 20]]
+
+
+def test_the_interval_of_the_confusion_information_holds_zero_without_a_signal():
+    generator = np.random.default_rng(0)
+    stimulus = generator.permutation(100) % 2
+    experiments = generator.poisson(5, (100, 10, 400))
+    found = decode(stimulus, experiments, "poisson", calibrate=False).confusion_information
+    assert (found.low > 0).sum() <= scipy.stats.binom.isf(0.001, 400, 0.05)

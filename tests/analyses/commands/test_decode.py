@@ -169,6 +169,17 @@ def test_drift_among_runs_is_not_decoded_and_a_code_is():
     assert node_at(tree, "cross_accuracy").value.min() > 0.75
 
 
+def test_few_runs_of_many_trials_get_a_result_and_no_warning_of_few_trials():
+    generator = np.random.default_rng(0)
+    stimulus = np.arange(300) // 60 % 2  # each run would be one fold
+    recordings = [drifting_recording(stimulus, generator, name, effect=9) for name in "xy"]
+    tree = ec.analyses.decode(neurons_of(*recordings), WINDOW, **QUICK)
+    assert node_at(tree, "recording_balanced_accuracy").value.min() > 0.6
+    notes = notes_from_attrs(tree.attrs)
+    assert any(note.startswith("Too few runs") for note in notes)
+    assert not any(note.startswith("Too few trials") for note in notes)
+
+
 def by_turn(neurons):
     turns = np.array(["odd", "even"] * 150, object)
     return ec.io.Neurons(tuple(replace(one, stimulus=turns) for one in neurons.recordings), "turn")

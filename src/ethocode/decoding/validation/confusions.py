@@ -1,5 +1,7 @@
 """Which stimulus was taken for which, and the information in that table."""
 
+from dataclasses import replace
+
 import numpy as np
 import xarray as xr
 
@@ -7,7 +9,8 @@ from ethocode.core import Batch, Estimate
 from ethocode.decoding.validation.means import means_of
 from ethocode.decoding.validation.plans import Plan
 from ethocode.decoding.validation.runs import RunPlan
-from ethocode.information import mutual_information
+from ethocode.decoding.validation.scores import VARIANCE_INFLATION
+from ethocode.information import Information, mutual_information
 from ethocode.stats import Design
 
 
@@ -36,6 +39,22 @@ def confusion_information(
     classes = len(plan.labels.names)
     if not isinstance(plan, RunPlan):
         design = Design()  # the trials come fold by fold, and are exchangeable
-    return mutual_information(
+    information = mutual_information(
         shown, decided, method="pt", design=design, alphabet=classes, level=level
     )
+    return _widened(information, most_bits=np.log2(classes))
+
+
+def _widened(information: Information, most_bits: float) -> Information:
+    """Allow for the dependence between folds, as if there were fewer trials.
+
+    Errors grow with the root of the inflation. The bias grows with the inflation itself, but only
+    without a signal, so that part lowers the interval and not the value.
+    """
+    value = information.value
+    widening = np.sqrt(VARIANCE_INFLATION)
+    raw = value if information.raw is None else information.raw
+    bias = np.maximum(raw - value, 0)
+    low = value - widening * (value - information.low) - (VARIANCE_INFLATION - 1) * bias
+    high = value + widening * (information.high - value)
+    return replace(information, low=low, high=np.minimum(high, np.maximum(most_bits, value)))

@@ -43,7 +43,7 @@ def few_trials_notes(scores: Mapping[str, Estimate]) -> list[Note]:
     names = [
         name
         for name, score in scores.items()
-        if any(note.kind is NoteKind.TOO_FEW for note in score.notes)
+        if any(note.startswith("Too few trials") for note in score.notes)  # and not too few runs
     ]
     if not names:
         return []
