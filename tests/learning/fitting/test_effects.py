@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from ethocode import InputError
 from ethocode.core import NoteKind
-from ethocode.learning import fit
+from ethocode.learning import fit, wide_to_long
 
 # With this little noise, each animal's level is known, and the classical tests are exact.
 PRECISE = {"fixed": {"sd": 0.01}, "bounds": {"naive": (0, 1)}, "subject": "animal", "response": "y"}
@@ -180,3 +180,33 @@ def test_bad_shifts_are_refused(options, message):
     table = precise(logits, diet=[*"aaabbb"], dose=[1, 1, 1, 2, 2, 2], same=[1] * 6)
     with pytest.raises(InputError, match=message):
         naive_of(table.assign(gap=table.animal.where(table.animal > 0)), **options)
+
+
+def differences_on_a_ridge(model, trials, experiment, seeds):
+    """Fit 60 bees whose groups differ in their rate, and return each seed's differences."""
+    generator = np.random.default_rng(experiment)
+    group = np.repeat([0, 1], 30)
+    rate = expit(generator.normal(logit([0.2, 0.5])[group], 0.7))
+    ceiling = expit(generator.normal(logit([0.8, 0.8])[group], 0.7))
+    if model == "step":
+        strength = np.arange(trials) >= generator.geometric(rate)[:, None]
+    else:
+        strength = 1 - (1 - rate[:, None]) ** np.arange(trials)
+    responds = generator.random(strength.shape) < 0.05 + (ceiling[:, None] - 0.05) * strength
+    table = wide_to_long(1 * responds, range(trials))
+    columns = {"subject": "row", "response": "response", "group": dict(enumerate(group))}
+    return [fit(table, model, rng=seed, **columns).effects.differences for seed in range(seeds)]
+
+
+def test_a_null_far_along_a_ridge_is_found_with_any_seed():
+    # With 1,500 draws an animal, the null is 0.7 nats below the peak, which is a p of 0.25.
+    for differences in differences_on_a_ridge("delta", 8, experiment=0, seeds=5):
+        assert 0.15 < differences.p_value.sel(parameter="alpha").item() < 0.45
+
+
+def test_the_higher_of_two_peaks_is_found_with_any_seed():
+    # At the peak that is 0.3 nats lower, the ceilings differ in place of the rates. There, `naive`
+    # is the same in both groups, so a test of it that misses this peak has too small a p.
+    for differences in differences_on_a_ridge("step", 6, experiment=1, seeds=4):
+        assert differences.value.sel(parameter="chance").item() == pytest.approx(-0.54, abs=0.05)
+        assert differences.p_value.sel(parameter="naive").item() > 0.15

@@ -17,9 +17,10 @@ from ethocode.learning.fitting.population.design import (
     place_of,
 )
 from ethocode.learning.fitting.population.medians import Medians
+from ethocode.learning.fitting.population.peaks import find_peak
 from ethocode.learning.fitting.population.predictors import Predictors, Shifts
 from ethocode.learning.fitting.population.quadrature import Quadrature
-from ethocode.learning.fitting.population.searches import best_for, find_peak
+from ethocode.learning.fitting.population.searches import best_for
 from ethocode.learning.fitting.result import Fit
 from ethocode.stats import Seed, student_margin
 
@@ -169,7 +170,7 @@ class HierarchicalFit(AcrossAnimalsFit):
     def _own_notes(self) -> list[Note]:
         """Also warn if the integral is inexact, or the search has stopped short of the peak."""
         notes = super()._own_notes()
-        _, top, covariance = self._peak
+        _, top, covariance, _ = self._peak
         shortfall = top.gradient @ covariance @ top.gradient / 2
         fewest_draws = self._posterior.effective_draws().min()
         if shortfall > _MOST_SHORTFALL or fewest_draws < _LEAST_EFFECTIVE_DRAWS:

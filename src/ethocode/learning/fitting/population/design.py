@@ -107,7 +107,14 @@ class Design:
         """Return the coefficients that suit the animals' posterior moments best: a step of EM."""
         weights = np.linalg.lstsq(self._means.reshape(mean.size, -1), mean.ravel())[0]
         squares = (mean - self._means @ weights) ** 2 + np.einsum("aee->ae", covariance)
-        variances = squares.mean(axis=0) @ self._deviations / self._deviations.sum(axis=0)
+        return np.concatenate([weights, np.log(self._pooled(squares)) / 2])
+
+    def without(self, contrasts: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """Set `contrasts` to 0, and add the variance that they explained to the animals' own."""
+        removed = np.linalg.pinv(contrasts) @ contrasts @ coefficients
+        squares = (self._means @ removed[: self.regression_size]) ** 2
+        variances = np.exp(2 * coefficients[self.regression_size :]) + self._pooled(squares)
+        weights = (coefficients - removed)[: self.regression_size]
         return np.concatenate([weights, np.log(variances) / 2])
 
     def degrees_of_freedom(self, between: np.ndarray) -> float:
@@ -117,6 +124,10 @@ class Design:
         """
         shares_of_variance = (between @ self._least_squares) ** 2
         return shares_of_variance.sum() ** 2 / (shares_of_variance**2 / self.residual_share).sum()
+
+    def _pooled(self, squares: np.ndarray) -> np.ndarray:
+        """Return the mean of `squares` (animal, effect) for each deviation."""
+        return squares.mean(axis=0) @ self._deviations / self._deviations.sum(axis=0)
 
     def _loadings_of(self, within: np.ndarray) -> np.ndarray:
         """Return (parameter, condition, effect): what each effect adds to each logit."""

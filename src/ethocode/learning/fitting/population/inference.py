@@ -23,6 +23,9 @@ from ethocode.learning.fitting.population.searches import (
 )
 from ethocode.stats import student_quantile
 
+# A null this close to the peak has a p-value over 0.15, so a better one would change no verdict.
+_HARMLESS_DROP = 1.0
+
 
 class Limit(NamedTuple):
     """An end of an interval, and whether the data set it, and not the penalty on large logits."""
@@ -57,7 +60,7 @@ class Profile:
         limits = []
         for side in (-1, 1):
             quantity = Quantity(logit[None], np.array([side]), link=np.asarray)
-            end = logit @ largest_within(self._peak, quantity, drop, self._peak.top)
+            end = logit @ self._largest(quantity, drop)
             from_penalty = 0.5 * (end**2 - best**2) / variance_of_penalty
             limits.append(Limit(end, is_from_data=from_penalty < drop / 2))
         return limits
@@ -73,9 +76,9 @@ class Profile:
         side = 1 if contrast @ peak.top.coefficients >= 0 else -1
         away = Quantity(logits, side * np.array([1, -1]), link)
         towards = Quantity(logits, -away.signs, link)
-        far_end = largest_within(peak, away, drop, peak.top)
-        near_end = largest_within(peak, towards, drop, peak.top)
-        null = best_without(peak, contrast[None], peak.top.coefficients)
+        far_end = self._largest(away, drop)
+        near_end = self._largest(towards, drop)
+        null = self._best_null(contrast[None])
         # A bent ridge can lead either search astray. If they disagree on whether 0 is within the
         # drop, the one that missed it starts again from the other's result.
         null_is_within = peak.top.value - null.value < drop
@@ -90,8 +93,33 @@ class Profile:
 
     def joint_p_value(self, contrasts: np.ndarray, degrees: float) -> float:
         """Test that all `contrasts` (contrast, coefficient) are 0."""
-        null = best_without(self._peak, contrasts, self._peak.top.coefficients)
-        return self._p_value(null, contrasts, degrees)
+        return self._p_value(self._best_null(contrasts), contrasts, degrees)
+
+    def _largest(self, quantity: Quantity, drop: float) -> np.ndarray:
+        """Return where a quantity is largest within the drop, which may be beyond a second peak."""
+        peak = self._peak
+        end = largest_within(peak, quantity, drop, peak.top)
+        if peak.rival is None or peak.top.value - peak.rival.value > drop:
+            return end
+        if quantity.at(peak.rival.coefficients) < quantity.at(end):
+            return end
+        return largest_within(peak, quantity, drop, peak.rival)
+
+    def _best_null(self, contrasts: np.ndarray) -> Slope:
+        """Return the best point at which `contrasts` are 0.
+
+        What they explained can pass to other parameters, or to the spread over animals, and each
+        way can have a peak of its own. To miss the highest would make the p-value too small.
+        """
+        peak = self._peak
+        nearest = best_without(peak, contrasts, peak.top.coefficients)
+        if peak.top.value - nearest.value < _HARMLESS_DROP:
+            return nearest
+        as_spread = peak.marginal.design.without(contrasts, peak.top.coefficients)
+        nulls = [nearest, best_without(peak, contrasts, as_spread)]
+        if peak.rival is not None:
+            nulls.append(best_without(peak, contrasts, peak.rival.coefficients))
+        return max(nulls, key=lambda null: null.value)
 
     def _p_value(self, null: Slope, contrasts: np.ndarray, degrees: float) -> float:
         """Turn the drop to the best point under a null hypothesis into F, and that into p."""

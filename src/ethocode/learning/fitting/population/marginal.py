@@ -6,44 +6,52 @@ term turns the divisor n of a variance into n - 1, and keeps s from 0, where the
 as identical. The second makes s = 1 where the data say nothing.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ethocode.learning.fitting.population.design import Design, Population
-from ethocode.learning.fitting.population.quadrature import Quadrature
+from ethocode.learning.fitting.population.quadrature import Posterior, Quadrature
 
 # On its own, this penalty gives a median the interval from 0.3% to 99.7% of its range.
 WEIGHT_DEVIATION = 3.0
 _DIFFERENCE_STEP = 1e-3
 # That of the penalty on the weights, halved. A flatter direction is on its way to a saddle.
 _LEAST_CURVATURE = 0.5 / WEIGHT_DEVIATION**2
+# An animal's draws are placed anew once the variance of its integral has about doubled.
+_LEAST_SHARE_KEPT = 0.5
 
 
 class Slope(NamedTuple):
     """The penalised log likelihood's `value` and `gradient` at some `coefficients`.
 
-    `scores` (animal, coefficient) are the gradients of each animal's log likelihood.
+    `scores` (animal, coefficient) are the gradients of each animal's log likelihood, and
+    `effective_draws` is how many draws count in its integral.
     """
 
     coefficients: np.ndarray
     value: float
     gradient: np.ndarray
     scores: np.ndarray
+    effective_draws: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Marginal:
-    """The penalised log likelihood of a design's coefficients, for the animals that are `used`."""
+    """The penalised log likelihood of a design's coefficients, for the animals that are `used`.
+
+    An animal's draws no longer suit a point where fewer than its `least_draws` count.
+    """
 
     design: Design
     quadrature: Quadrature
     used: np.ndarray
+    least_draws: np.ndarray | float = 0
 
     def slope(self, coefficients: np.ndarray) -> Slope:
         """Return the value and its derivatives."""
-        log_likelihood, of_population = self._scores(self.design.population(coefficients))
+        posterior, of_population = self._scores(self.design.population(coefficients))
         scores = (of_population[:, None] @ self.design.jacobian)[:, 0]
         weights, deviations = self._split(coefficients)
         penalty = np.sum(np.log(deviations) - deviations)
@@ -51,10 +59,32 @@ class Marginal:
         penalty_gradient = np.concatenate([-weights / WEIGHT_DEVIATION**2, 1 - deviations])
         return Slope(
             coefficients=coefficients,
-            value=self.used @ log_likelihood + penalty,
+            value=self.used @ posterior.log_likelihood + penalty,
             gradient=self.used @ scores + penalty_gradient,
             scores=scores,
+            effective_draws=posterior.effective_draws(),
         )
+
+    def adapted(
+        self, coefficients: np.ndarray, animals: np.ndarray | bool = True
+    ) -> tuple["Marginal", Slope]:
+        """Place the marked animals' draws to suit a point. Return that likelihood and its slope."""
+        quadrature = self.quadrature.adapted(self.design.population(coefficients), animals)
+        marginal = replace(self, quadrature=quadrature)
+        here = marginal.slope(coefficients)
+        least_draws = np.where(animals, _LEAST_SHARE_KEPT * here.effective_draws, self.least_draws)
+        return replace(marginal, least_draws=least_draws), here
+
+    def followed_to(self, here: Slope) -> tuple["Marginal", Slope]:
+        """Adapt the draws of the animals whose posteriors have moved away from them, if any have.
+
+        An animal that never responds has a low ceiling in one population, and a low rate in
+        another. Draws that suit the first miss it in the second, and give a false gradient there.
+        """
+        is_lost = here.effective_draws < self.least_draws
+        if not is_lost.any():
+            return self, here
+        return self.adapted(here.coefficients, is_lost)
 
     def covariance(self, coefficients: np.ndarray) -> np.ndarray:
         """Return the inverse of the curvature, which counts by its size where it is upwards."""
@@ -71,8 +101,8 @@ class Marginal:
         size = self.design.regression_size
         return coefficients[:size], np.exp(coefficients[size:])
 
-    def _scores(self, population: Population) -> tuple[np.ndarray, np.ndarray]:
-        """Return each animal's log likelihood, and its gradient in the means and log deviations.
+    def _scores(self, population: Population) -> tuple[Posterior, np.ndarray]:
+        """Return the posterior, and each animal's gradient in the means and log deviations.
 
         That is the posterior mean of the gradient that known effects would have (Fisher's
         identity). For x from N(m, s^2) it is (x - m) / s^2 in m, and (x - m)^2 / s^2 - 1 in log s.
@@ -83,7 +113,7 @@ class Marginal:
         variance = population.deviation**2
         for_means = weighted.sum(axis=2) / variance
         for_deviations = np.vecdot(weighted, distances) / variance - 1
-        return posterior.log_likelihood, np.hstack([for_means, for_deviations])
+        return posterior, np.hstack([for_means, for_deviations])
 
     def _hessians(self, population: Population) -> np.ndarray:
         """Return each animal's second derivatives in those, by differences of the gradient."""

@@ -115,13 +115,19 @@ class Quadrature:
         log_likelihood = largest + np.log(weights.mean(axis=1))
         return Posterior(effects, weights / weights.sum(axis=1, keepdims=True), log_likelihood)
 
-    def adapted(self, population: Population) -> "Quadrature":
-        """Return guesses that give the posteriors' moments or, if few draws count, Laplace's."""
+    def adapted(self, population: Population, animals: np.ndarray | bool = True) -> "Quadrature":
+        """Return guesses that give the posteriors' moments or, if few draws count, Laplace's.
+
+        Only the `animals` that are marked get a new guess.
+        """
         posterior = self.posterior(population)
         mean = posterior.mean()
-        precision = np.empty_like(self.precision)
-        is_poor = posterior.effective_draws() < _LEAST_DRAWS_AN_EFFECT * mean.shape[1]
-        precision[~is_poor] = np.linalg.inv(posterior.covariance()[~is_poor])
+        precision = np.zeros_like(self.precision)
+        is_new = np.broadcast_to(animals, len(mean))
+        has_few = posterior.effective_draws() < _LEAST_DRAWS_AN_EFFECT * mean.shape[1]
+        is_good = is_new & ~has_few
+        is_poor = is_new & has_few
+        precision[is_good] = np.linalg.inv(posterior.covariance()[is_good])
         if is_poor.any():
             poor = np.flatnonzero(is_poor)
             mean[poor], precision[poor] = self._laplace(population, poor, mean[poor])
@@ -132,7 +138,11 @@ class Quadrature:
         of_likelihood = (directions * excess[:, None]) @ directions.mT / scale
         slope_of_population = (population.mean - mean) / population.deviation**2
         slope = (of_likelihood @ mean[..., None])[..., 0] - slope_of_population
-        return replace(self, slope=slope, precision=of_likelihood)
+        return replace(
+            self,
+            slope=np.where(is_new[:, None], slope, self.slope),
+            precision=np.where(is_new[:, None, None], of_likelihood, self.precision),
+        )
 
     def _proposal(self, population: Population) -> tuple[np.ndarray, np.ndarray]:
         """Return the guessed posterior's mean, and the Cholesky root of its lowered precision.

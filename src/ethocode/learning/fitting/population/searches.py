@@ -1,4 +1,4 @@
-"""Searches on the marginal likelihood: for its peak, for null models, and for ends of intervals.
+"""Searches on the marginal likelihood: for a maximum, for null models, and for ends of intervals.
 
 Each step maximises a quadratic model of the Lagrangian, log likelihood + multiplier * constraint.
 Its inverse curvature starts as a given `covariance`, and is updated by BFGS. SciPy's SLSQP does the
@@ -11,9 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ethocode.learning.fitting.population.design import Design
 from ethocode.learning.fitting.population.marginal import Marginal, Slope
-from ethocode.learning.fitting.population.quadrature import Quadrature
 
 # From logits to a parameter's values.
 Link = Callable[[np.ndarray], np.ndarray]
@@ -25,25 +23,21 @@ _LONGEST_STEP = 1.0
 # A search ends when its next step would gain less than this many nats, and so be shorter than a
 # tenth of a standard error.
 _PRECISION = 4e-3
-# A fit without a fold needs less, since it ends with one more step, unchecked.
-_FOLD_PRECISION = 0.05
 # The quadrature's value and gradient have errors of their own, so a good step may lose this much.
 _ROUGHNESS = 0.05
 _DIFFERENCE_STEP = 1e-4
-# A uniform place has a logit of deviation pi / sqrt(3), so this start favours no part of a range.
-_FIRST_DEVIATION = np.pi / np.sqrt(3)
-# The quadrature is adapted anew until the peak moves by less than this many nats a coefficient.
-_SETTLED = 0.25
-_MOST_ROUNDS = 10
-_EM_STEPS = 3
 
 
 class Peak(NamedTuple):
-    """The `top` of a `marginal` likelihood, and the `covariance` of its coefficients."""
+    """The `top` of a `marginal` likelihood, and the `covariance` of its coefficients.
+
+    `rival` is the top of a second, lower peak, if there is one.
+    """
 
     marginal: Marginal
     top: Slope
     covariance: np.ndarray
+    rival: Slope | None = None
 
 
 class Quantity(NamedTuple):
@@ -64,35 +58,13 @@ class Quantity(NamedTuple):
         return (self.signs * rise / (2 * _DIFFERENCE_STEP)) @ self.logits
 
 
-def find_peak(design: Design, quadrature: Quadrature) -> Peak:
-    """Adapt the quadrature to the population, and fit the population with it, until both settle."""
-    coefficients = np.zeros(design.size)
-    coefficients[design.regression_size :] = np.log(_FIRST_DEVIATION)
-    # Expectation-maximisation is safe far from the peak, but too slow along a ridge.
-    for _ in range(_EM_STEPS):
-        population = design.population(coefficients)
-        quadrature = quadrature.adapted(population)
-        posterior = quadrature.posterior(population)
-        coefficients = design.fitted_to(posterior.mean(), posterior.covariance())
-    for _ in range(_MOST_ROUNDS):
-        quadrature = quadrature.adapted(design.population(coefficients))
-        marginal = Marginal(design, quadrature, used=np.ones(design.animals, bool))
-        start = marginal.slope(coefficients)
-        top = maximum(marginal, start, marginal.covariance(coefficients))
-        coefficients = top.coefficients
-        if top.value - start.value < _SETTLED * design.size:
-            break
-    return Peak(marginal, top, marginal.covariance(coefficients))
-
-
-def maximum(
-    marginal: Marginal, start: Slope, covariance: np.ndarray, precision: float = _PRECISION
-) -> Slope:
+def maximum(marginal: Marginal, start: Slope, covariance: np.ndarray) -> Slope:
     """Return the highest point that is reached along the directions that `covariance` allows."""
     here = start
     for _ in range(_MOST_STEPS):
+        marginal, here = marginal.followed_to(here)
         step = covariance @ here.gradient
-        if step @ here.gradient / 2 < precision:
+        if step @ here.gradient / 2 < _PRECISION:
             break
         there = _uphill(marginal, here, step)
         if there is None:
@@ -110,7 +82,7 @@ def best_for(peak: Peak, used: np.ndarray) -> np.ndarray:
     # Without the other animals, the gradient at the peak is minus the sum of their scores.
     first_step = _shortened(-covariance @ peak.top.scores[~used].sum(axis=0))
     start = marginal.slope(peak.top.coefficients + first_step)
-    best = maximum(marginal, start, covariance, _FOLD_PRECISION)
+    best = maximum(marginal, start, covariance)
     return best.coefficients + _shortened(covariance @ best.gradient)
 
 
@@ -123,19 +95,22 @@ def best_without(peak: Peak, contrasts: np.ndarray, near: np.ndarray) -> Slope:
     return maximum(peak.marginal, start, covariance - regression @ contrasts @ covariance)
 
 
-def largest_within(peak: Peak, quantity: Quantity, drop: float, start: Slope) -> np.ndarray:
+def largest_within(
+    peak: Peak, quantity: Quantity, drop: float, start: Slope, precision: float = _PRECISION
+) -> np.ndarray:
     """Return the coefficients that maximise a quantity within a drop from the peak."""
-    marginal, top, covariance = peak
+    marginal, top, covariance, _ = peak
     floor = top.value - drop
     here = start
     for _ in range(_MOST_STEPS):
+        marginal, here = marginal.followed_to(here)
         rise = quantity.gradient(here.coefficients)
         # The multiplier with which the quadratic model's value, after the step, is the floor.
         room = 2 * (here.value - floor) + here.gradient @ covariance @ here.gradient
         multiplier = np.sqrt(max(room, 0) / (rise @ covariance @ rise))
         gradient = here.gradient + multiplier * rise
         step = covariance @ gradient
-        if step @ gradient / 2 < _PRECISION:
+        if step @ gradient / 2 < precision:
             return here.coefficients + step
         there = _uphill(marginal, here, step, quantity, multiplier)
         if there is None:
