@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ethocode as ec
+from ethocode.analyses.commands.fit.usual_models import usual_models
 from ethocode.analyses.tree import described
 from ethocode.core import NoteKind, notes_from_attrs
 
@@ -182,3 +183,28 @@ def test_effects_allow_for_non_learners_unless_the_data_rule_them_out():
     assert tree["comparison"].model.values[0] == "delta"
     assert tree["difference_in_alpha"].model == "delta+non-learners"
     assert "The model delta+non-learners was refitted" in ec.report.report_html(tree)
+
+
+def test_slow_extinction_is_fitted_with_a_rate_of_its_own():
+    acquisition = 1 - 0.7 ** np.arange(6)
+    extinction = (1 - 0.7**6) * 0.99 ** np.arange(30)
+    strength = np.tile(np.concatenate([acquisition, extinction]), 6)
+    freezing = np.random.default_rng(0).normal(10 + 75 * strength, 15).clip(0, 100)
+    animal, trial = np.indices((6, 36)).reshape(2, -1)
+    table = {"animal": animal, "freezing": freezing, "shock": 1 * (trial < 6)}
+    data = ec.learning.Observations.of(table, subject="animal", response="freezing", reward="shock")
+    tree = fit(ec.io.Conditioning(data), ())
+    assert "do not tell" not in said(tree)[0]
+    for name, truth in {"naive": 10, "ceiling": 85}.items():
+        found = tree[name].sel(model="rescorla-wagner", source="population")
+        assert found.low < truth < found.high
+
+
+@pytest.mark.parametrize(
+    ("cues", "rewards", "has_own_rate"),
+    [("AAAA", [1, 1, 0, 0], True), ("AAAA", [0, 0, 1, 1], False), ("ABAB", [1, 0, 1, 0], False)],
+)
+def test_only_an_omitted_us_calls_for_a_rate_of_extinction(cues, rewards, has_own_rate):
+    table = {"cue": list(cues), "us": rewards, "response": [0, 1, 1, 0]}
+    data = ec.learning.Observations.of(table, cue="cue", reward="us", response="response")
+    assert ("rescorla-wagner" in usual_models(data, "animal")) == has_own_rate

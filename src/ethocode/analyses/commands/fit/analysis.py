@@ -123,7 +123,7 @@ def _completed(settings: FitSettings, data: learning.Observations) -> FitSetting
     if settings.models:
         models = tuple(dict.fromkeys(settings.models))
     else:
-        models = _usual_models(data, pooling)
+        models = usual_models(data, pooling)
     return replace(settings, pooling=pooling, models=models, fixed=dict(settings.fixed or {}))
 
 
@@ -132,18 +132,6 @@ def _pooling(settings: FitSettings, data: learning.Observations) -> _Pooling:
     if settings.pooling != "auto":
         return settings.pooling
     return "hierarchical" if len(data.subjects) >= FEWEST_ANIMALS else "animal"
-
-
-def _usual_models(data: learning.Observations, pooling: _Pooling) -> tuple[str, ...]:
-    """Return the models that are worth comparing on this kind of data."""
-    if data.kind != "binary":
-        return usual_models(data)
-    models = ["delta"]
-    if pooling != "animal":  # a share of non-learners belongs to no single animal
-        models.append("delta+non-learners")
-    if all(len(compound) == 1 for compound in data.compounds):
-        models.append("step")
-    return (*models, _NO_LEARNING)
 
 
 def _adjustable(model: str, data: learning.Observations) -> tuple[str, ...]:
