@@ -1,7 +1,7 @@
 """Searches among delay vectors that are sorted along the diagonal of the state space.
 
 No two vectors are nearer than their positions on that diagonal, so a search can stop early. In
-docs/speed.md simplex projection is 38 times faster than kEDM's, and correlation sums are 11 times
+docs/speed.md simplex projection is 35 times faster than kEDM's, and correlation sums are 19 times
 faster than with SciPy's tree.
 
 Indices in the inner loops are unsigned, which spares Numba's check for negative ones.

@@ -2,7 +2,7 @@
 
 One binary search a trial finds the first spike, and each spike then computes its own bin, so
 nothing is searched or stored for each edge. That aligns 5 million spikes to 1,000 trials of 150
-bins in 0.03 s, 26 times faster than pynapple (docs/speed.md).
+bins in 0.02 s, 17 times faster than pynapple (docs/speed.md).
 """
 
 import math

@@ -1,7 +1,7 @@
 """Kernels that build and solve the S-map's normal equations; `local_fits` has the method.
 
 The weights of a few queries stay in cache while every theta uses them, and no matrix of all
-distances is ever held. In docs/speed.md a sweep over 12 thetas is 23 times faster than kEDM's.
+distances is ever held. In docs/speed.md a sweep over 12 thetas is 36 times faster than kEDM's.
 """
 
 import math

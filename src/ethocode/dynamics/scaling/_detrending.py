@@ -1,7 +1,7 @@
 """The kernel of detrended fluctuation analysis: what a polynomial leaves in each window.
 
 It projects on orthonormal polynomials, so it solves no equations and stores no residuals. In
-docs/speed.md it is 17 times faster than MFDFA, which fits twice the windows.
+docs/speed.md it is 20 times faster than MFDFA, which fits twice the windows.
 """
 
 import numpy as np

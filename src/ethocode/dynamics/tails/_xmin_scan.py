@@ -2,7 +2,7 @@
 
 Data are sorted distinct `values` with their `counts`. The scan is exact: a candidate is dropped
 only once some point shows that it cannot beat the best so far. In docs/speed.md a fit with its
-resamples is 46 to 61 times faster than igraph's.
+resamples is about 60 times faster than igraph's.
 """
 
 from typing import NamedTuple

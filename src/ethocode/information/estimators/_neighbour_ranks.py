@@ -2,7 +2,7 @@
 
 A *level* is a distinct count of a cell. All labellings share one table of trials by (level,
 column), with a column for each labelling and stimulus, so no distance is ever computed between
-trials. With 200 permutations, the whole estimate is 32 times as fast as frites (docs/speed.md).
+trials. With 200 permutations, the whole estimate is 28 times as fast as frites (docs/speed.md).
 """
 
 import numpy as np

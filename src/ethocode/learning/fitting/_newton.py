@@ -2,7 +2,7 @@
 
 An objective takes points (parameter, variant, problem) and the problems' indices, and returns
 (variant, problem). All problems step together, so one pass over the trials serves them all, where
-SciPy's optimisers need a pass for each point of each problem. For 100 animals this is 22 times as
+SciPy's optimisers need a pass for each point of each problem. For 100 animals this is 26 times as
 fast as cpm-toolbox, which calls SciPy (docs/speed.md).
 """
 
