@@ -210,3 +210,9 @@ def test_the_higher_of_two_peaks_is_found_with_any_seed():
     for differences in differences_on_a_ridge("step", 6, experiment=1, seeds=4):
         assert differences.value.sel(parameter="chance").item() == pytest.approx(-0.54, abs=0.05)
         assert differences.p_value.sel(parameter="naive").item() > 0.15
+
+
+def test_an_interval_does_not_pass_what_the_data_allow():
+    # With next to no bee responding on the first trial, 30 of them leave a rate under 3 / 30.
+    (differences,) = differences_on_a_ridge("delta", 8, experiment=1, seeds=1)
+    assert 0 < differences.high.sel(parameter="naive").item() < 0.1

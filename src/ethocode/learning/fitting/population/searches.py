@@ -20,6 +20,8 @@ _MOST_STEPS = 40
 _MOST_HALVINGS = 5
 # In logits. A quadratic model is no guide to populations that are further away.
 _LONGEST_STEP = 1.0
+# The last step to an interval's end is not checked. Where the Lagrangian is flat it can be long.
+_LONGEST_LAST_STEP = 0.5
 # A search ends when its next step would gain less than this many nats, and so be shorter than a
 # tenth of a standard error.
 _PRECISION = 4e-3
@@ -110,7 +112,7 @@ def largest_within(
         multiplier = np.sqrt(max(room, 0) / (rise @ covariance @ rise))
         gradient = here.gradient + multiplier * rise
         step = covariance @ gradient
-        if step @ gradient / 2 < precision:
+        if step @ gradient / 2 < precision and np.abs(step).max() < _LONGEST_LAST_STEP:
             return here.coefficients + step
         there = _uphill(marginal, here, step, quantity, multiplier)
         if there is None:
