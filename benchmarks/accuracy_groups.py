@@ -9,7 +9,8 @@ from tables import OTHER_SEEDS, header, row, run
 
 from ethocode import analyses, io, learning
 
-EXPERIMENTS = 200
+CONDITIONING_EXPERIMENTS = 100
+BANDIT_EXPERIMENTS = 200
 COMPARISONS = 100
 NAIVE = 0.05
 # How much the animals of a bandit differ: in the logit of the rate, and in the log of the gain.
@@ -153,13 +154,13 @@ def conditioning():
     """Give the share with p <= 0.05 (bold if there is a difference), and the coverage."""
     columns = ["Model", "Trials", "Animals", "Rates", "Ceilings", "Spread"]
     header(*columns, "Rate", "`naive`", "`ceiling`", "Medians")
-    treatment_rows(CONDITIONING, conditioning_effects, EXPERIMENTS)
+    treatment_rows(CONDITIONING, conditioning_effects, CONDITIONING_EXPERIMENTS)
 
 
 def bandits():
     """Give the same for choices."""
     header("Shifted by", "Animals", "Rates", "Gains", "`alpha`", "`inverse_temperature`", "Medians")
-    treatment_rows(BANDITS, bandit_effects, EXPERIMENTS)
+    treatment_rows(BANDITS, bandit_effects, BANDIT_EXPERIMENTS)
 
 
 def logit_normal(animals, generator):
