@@ -15,6 +15,7 @@ from ethocode.analyses.tree import measure
 from ethocode.core import Estimate, InputError, Note, NoteKind, Severity
 from ethocode.io.conditioning.loader import NO_GROUP
 from ethocode.learning.fitting.effects import FEWEST_IN_A_LEVEL
+from ethocode.learning.fitting.model_names import has_non_learners
 from ethocode.stats import mean_estimate
 
 # The summary's column for the labels that change within an animal.
@@ -106,16 +107,22 @@ class EffectPlan:
 
 
 def model_for_effects(comparison: learning.Comparison) -> str:
-    """Return the best model, with non-learners if that was compared and is not beaten.
+    """Return the best model, or a close relative that is not beaten and gives sounder effects.
 
-    A model without them fits such animals almost as well, as very slow learners. But a change of
-    the ceiling then shows as one of the rate.
+    Two rates that the data do not need split one effect into two weak ones. A model without
+    non-learners fits such animals almost as well, as very slow learners; but a change of the
+    ceiling then shows as one of the rate.
     """
-    best = str(comparison.table.index[0])
-    wider = f"{best}+non-learners"
-    if wider in comparison.table.index and not comparison.deficit.low.sel(model=wider) > 0:
-        return wider
-    return best
+
+    def is_in_the_running(model: str) -> bool:
+        return model in comparison.table.index and not comparison.deficit.low.sel(model=model) > 0
+
+    chosen = str(comparison.table.index[0])
+    if chosen == "rescorla-wagner" and is_in_the_running("delta"):
+        chosen = "delta"
+    if is_in_the_running(f"{chosen}+non-learners"):
+        return f"{chosen}+non-learners"
+    return chosen
 
 
 def effect_notes(effects: learning.Effects | None, tested: str, best: str) -> list[Note]:
@@ -124,9 +131,12 @@ def effect_notes(effects: learning.Effects | None, tested: str, best: str) -> li
         return []
     if tested == best:
         return list(effects.notes)
+    reason = "it has one rate in place of two"
+    if has_non_learners(tested):
+        reason = "without non-learners a change of the ceiling could show as one of the rate"
     text = (
         f"The means and differences are those of {tested}. The data do not rule it out, and "
-        "without non-learners a change of the ceiling could show as one of the rate."
+        f"{reason}."
     )
     return [Note(text, NoteKind.ASSUMED), *effects.notes]
 
