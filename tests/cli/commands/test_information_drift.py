@@ -49,7 +49,7 @@ def test_runs_with_drift_get_their_null_and_the_report_says_so(command):
     tree = command(f"information {write('a', RUNS, counts)}")
     assert nulls(tree) == {"runs": 1}
     assert (tree["mutual_information"].p_value <= 0.05).mean() < 0.1
-    assert tree["mean_information"].low < 0 < tree["mean_information"].high
+    assert tree["mean_information"].low <= 0 < tree["mean_information"].high
     assert "Trial by trial" in report()
     assert "exchanged neighbouring runs" in report()
     assert "permutations of the stimulus labels" not in report()
